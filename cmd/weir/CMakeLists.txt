@@ -1,0 +1,7 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_executable(weir ${sources})
+target_include_directories(weir PRIVATE .)
+target_compile_definitions(weir PRIVATE WEIR_VERSION="${PROJECT_VERSION}")
+target_link_libraries(weir PRIVATE weir_plugins PkgConfig::YAML)
+set_target_properties(weir PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+install(TARGETS weir)

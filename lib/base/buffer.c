@@ -1,0 +1,33 @@
+#include "base/buffer.h"
+
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void weir_buffer_grow(weir_buffer *buffer, size_t more)
+{
+    size_t needed = buffer->size + more + 1;
+    buffer->capacity = needed > 2 * buffer->capacity ? needed : 2 * buffer->capacity;
+    buffer->data = weir_resize(buffer->data, buffer->capacity + WEIR_PADDING, 1);
+}
+
+void weir_buffer_printf(weir_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+
+    va_start(arguments, format);
+    vsnprintf(weir_buffer_reserve(buffer, size + 1), size + 1, format, arguments);
+    va_end(arguments);
+    buffer->size += size;
+}
+
+void weir_buffer_free(weir_buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (weir_buffer){0};
+}

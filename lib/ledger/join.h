@@ -1,0 +1,76 @@
+/* The join: remembers each event for a horizon, so that its labels can find it. */
+#pragma once
+
+#include "ledger/clock.h"
+
+/* What is remembered of an event. The join stores it in less room than this. */
+typedef struct {
+    weir_time time;   /* as the clock filed it */
+    int64_t sequence; /* how many events the join took before it */
+    weir_costs costs;
+    float propensity;
+    uint16_t bin;     /* the learner's: of the score */
+    uint16_t stratum; /* the learner's: of the model and segment */
+    uint8_t decision;
+    uint8_t side;
+    uint8_t label; /* none, negative or positive */
+    /* From the event to its label, to about 1%, in the horizon's unit. The join sets it. */
+    int64_t delay;
+} weir_pending;
+
+typedef enum {
+    WEIR_MATCHED,
+    WEIR_DUPLICATE,
+    WEIR_CHANGED,
+    WEIR_ORPHAN,
+    WEIR_MATCH_KINDS
+} weir_match;
+
+/* How the join tells of its work. */
+typedef struct {
+    void *context;
+    /* An event that was not there. It has no label yet. */
+    void (*added)(void *context, const weir_pending *event);
+    /* Its label changed: undo `before`, whose label may be none, and count `after`. */
+    void (*labelled)(void *context, const weir_pending *before, const weir_pending *after);
+    /* It has reached the horizon, with or without a label, and is forgotten. */
+    void (*matured)(void *context, const weir_pending *event);
+} weir_join_observer;
+
+/* Where older events go when memory is short. The calls fail as a disk fails. */
+typedef struct weir_spill weir_spill;
+
+typedef struct {
+    size_t max_memory;
+    weir_spill *spill; /* may be NULL */
+} weir_join_limits;
+
+typedef struct {
+    uint64_t labels[WEIR_MATCH_KINDS]; /* a label that waits for its event counts as an orphan */
+    uint64_t unlabelled;               /* events inside the horizon that have no label */
+    const char *trouble;               /* NULL, or why events are being forgotten early */
+} weir_join_counts;
+
+typedef struct weir_join weir_join;
+
+/* Reads `clock`, which the caller moves, and which must outlive it. */
+weir_join *weir_join_new(weir_span horizon, const weir_clock *clock, weir_join_observer observer,
+                         weir_join_limits limits);
+void weir_join_free(weir_join *join);
+
+/* A hint that `id` is about to be used. */
+void weir_join_expect(const weir_join *join, uint64_t id);
+
+/*
+ * Adds an event, applies any label that came before it, then its own `label`. Returns false if the
+ * id is there already: then only the label counts. An event with no id matures like any other.
+ */
+bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event);
+
+/* A negative or a positive. The latest wins; one that finds no event waits for a horizon. */
+void weir_join_label(weir_join *join, uint64_t id, weir_time time, weir_label label);
+
+/* Matures what the clock has left behind. Cheap when there is nothing to do. */
+void weir_join_advance(weir_join *join);
+
+const weir_join_counts *weir_join_count(const weir_join *join);

@@ -1,0 +1,60 @@
+/* A policy: how scores become decisions. It does not change once it is in use. */
+#pragma once
+
+#include "policy/settings.h"
+
+#include <jansson.h>
+
+typedef struct {
+    double base;
+    double probability;
+} weir_knot;
+
+/* A rising map from base to probability: straight between its knots, and level beyond them. */
+typedef struct {
+    weir_knot *knots;
+    size_t count; /* 0: the base is the probability, unless scores are raw */
+} weir_curve;
+
+double weir_curve_at(const weir_curve *curve, double base);
+
+/* How one model's events in one segment are decided. */
+typedef struct {
+    uint64_t model;
+    uint64_t segment; /* 0: the model's pooled rule */
+    weir_curve curve;
+    double cut;   /* flag from this base, whatever the costs: -inf is all, +inf none, NaN no cut */
+    double floor; /* below this base the curve knows nothing, and --threshold decides; or -inf */
+} weir_rule;
+
+/*
+ * An event takes the rule of its model and segment, else its model's pooled rule, else the
+ * starting rule: --threshold if there is one, or else its costs at its base.
+ */
+typedef struct {
+    uint32_t version;
+    weir_time time; /* when it was made, or WEIR_NO_TIME */
+    weir_rule *rules;
+    size_t rule_count;
+    bool blind[2];    /* by weir_decision: the sides that --explore should sample */
+    json_t *delays;   /* the learner's measured delay curves, or NULL */
+    json_t *evidence; /* what it was fitted on, for people to read, or NULL */
+} weir_policy;
+
+/* Version 0, with no rules. */
+weir_policy *weir_policy_new(void);
+weir_policy *weir_policy_copy(const weir_policy *policy);
+void weir_policy_free(weir_policy *policy);
+
+/* Takes over the rule's knots. */
+void weir_policy_add(weir_policy *policy, weir_rule rule);
+
+/* NULL means the starting rule. */
+const weir_rule *weir_policy_rule(const weir_policy *policy, uint64_t model, uint64_t segment);
+
+/* The score from which the policy flags, where one number describes it; or else NaN. */
+double weir_policy_threshold(const weir_policy *policy, const weir_settings *settings);
+
+/* Both are exact, so a policy that was stored decides as it did. The caller frees the result. */
+json_t *weir_policy_to_json(const weir_policy *policy);
+weir_policy *weir_policy_from_json(const json_t *json, weir_error *error);

@@ -1,0 +1,1 @@
+#include "io_file/io_file.h"
