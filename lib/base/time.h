@@ -30,6 +30,9 @@ weir_time weir_steady_clock(void);
 /* Reads RFC 3339 and its kin, or a number of seconds, milli-, micro- or nanoseconds. */
 bool weir_time_parse(weir_text text, weir_time *time, weir_error *error);
 
+/* Reads a number of any of those units, which its size tells. */
+bool weir_time_of_number(double number, weir_time *time, weir_error *error);
+
 /* Writes RFC 3339 in UTC, and returns `out`. */
 const char *weir_time_format(weir_time time, char out[WEIR_TIME_SIZE]);
 

@@ -28,7 +28,10 @@ typedef struct {
     size_t count;
 } weir_fields;
 
-/* Gives the slot of `path`, adding it unless it is there. */
+/*
+ * Gives the slot of `path`, adding it unless it is there. Backquotes keep a key's dots and
+ * brackets: model.`v1.2`[0]. A name that is no path, such as "Amount [EUR]", is one key.
+ */
 bool weir_fields_add(weir_fields *fields, weir_text path, bool numeric, int *slot,
                      weir_error *error);
 

@@ -28,6 +28,14 @@ typedef struct {
     weir_text text;
 } weir_value;
 
+/* Absent, null, empty, or the NaN that pandas writes for a missing value. */
+static inline bool weir_value_blank(const weir_value *value)
+{
+    if (value->type == WEIR_NUMBER)
+        return value->text.size ? value->text.data[0] == 'N' : __builtin_isnan(value->number);
+    return value->type == WEIR_STRING ? value->text.size == 0 : value->type <= WEIR_NULL;
+}
+
 /*
  * Each reader fails with WEIR_BAD_RECORD and a message that follows the field's name, such as
  * `is missing` or `is "abc", not a number`.
@@ -44,15 +52,18 @@ static inline bool weir_value_number(const weir_value *value, double *number, we
     return true;
 }
 
-/* Absent, null and empty are WEIR_NO_TIME. */
+/* A blank is WEIR_NO_TIME. */
 bool weir_value_time(const weir_value *value, weir_time *time, weir_error *error);
 
 #define WEIR_NO_ID 0
 
-/* A hash under which 41, "41" and 41.0 are one. Absent, null and empty are WEIR_NO_ID. */
+/* A hash under which 41, "41" and 41.0 are one. A blank is WEIR_NO_ID. */
 bool weir_value_id(const weir_value *value, uint64_t *id, weir_error *error);
 
 #define WEIR_SPELLING_SIZE 48
 
 /* The text that an id hashes, and that names a segment. It may point into `scratch`. */
 weir_text weir_value_spelling(const weir_value *value, char scratch[WEIR_SPELLING_SIZE]);
+
+/* The id of a spelling; never WEIR_NO_ID. Stored state holds these, so the hash cannot change. */
+uint64_t weir_id_of(weir_text spelling);

@@ -1,0 +1,163 @@
+#include "base/time.h"
+
+#include "base/date.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "base/utf8.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <time.h>
+
+/* Sums of a time and a few spans stay far from overflow. */
+#define LONGEST_SPAN (36500 * WEIR_DAY)
+
+/* An epoch number is in the largest unit that puts it before the year 5138. */
+#define MOST_SECONDS INT64_C(100000000000)
+#define MOST_MILLISECONDS (1000 * MOST_SECONDS)
+#define MOST_MICROSECONDS (1000 * MOST_MILLISECONDS)
+
+static weir_time read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * WEIR_SECOND + now.tv_nsec / 1000;
+}
+
+weir_time weir_wall_clock(void)
+{
+    return read_clock(CLOCK_REALTIME);
+}
+
+weir_time weir_steady_clock(void)
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+static weir_time of_whole(uint64_t whole)
+{
+    if (whole < MOST_SECONDS)
+        return (weir_time)whole * WEIR_SECOND;
+    if (whole < MOST_MILLISECONDS)
+        return (weir_time)whole * WEIR_MILLISECOND;
+    return (weir_time)(whole < MOST_MICROSECONDS ? whole : whole / 1000);
+}
+
+bool weir_time_of_number(double number, weir_time *time, weir_error *error)
+{
+    double size = fabs(number);
+    if (!(size < 1e19))
+        return weir_fail(error, WEIR_BAD_RECORD, "%g is too large even for epoch nanoseconds",
+                         number);
+    uint64_t whole = (uint64_t)size;
+    double unit = whole < MOST_SECONDS ? 1e6 : whole < MOST_MILLISECONDS ? 1e3 : 1;
+    *time = of_whole(whole) + (weir_time)((size - (double)whole) * unit + 0.5);
+    if (number < 0)
+        *time = -*time;
+    return true;
+}
+
+/* Nanoseconds are past a double's precision, so plain digits are read as an integer. */
+static bool read_whole(weir_text text, uint64_t *whole)
+{
+    if (text.size == 0 || text.size > 19)
+        return false;
+    uint64_t digits = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (!weir_is_digit(text.data[i]))
+            return false;
+        digits = digits * 10 + (uint64_t)(text.data[i] - '0');
+    }
+    *whole = digits;
+    return true;
+}
+
+bool weir_time_parse(weir_text text, weir_time *time, weir_error *error)
+{
+    if (weir_date_parse_usual(text, time))
+        return true;
+    text = weir_text_strip(text);
+    uint64_t whole;
+    if (read_whole(text, &whole)) {
+        *time = of_whole(whole);
+        return true;
+    }
+    double number;
+    if (weir_number_parse(text, &number))
+        return weir_time_of_number(number, time, error);
+    return weir_date_parse(text, time, error);
+}
+
+const char *weir_time_format(weir_time time, char out[WEIR_TIME_SIZE])
+{
+    time_t seconds = time / WEIR_SECOND - (time % WEIR_SECOND < 0);
+    int fraction = (int)((time % WEIR_SECOND + WEIR_SECOND) % WEIR_SECOND);
+    struct tm parts;
+    gmtime_r(&seconds, &parts);
+    size_t size = (size_t)snprintf(out, WEIR_TIME_SIZE, "%04d", parts.tm_year + 1900);
+    size += strftime(out + size, WEIR_TIME_SIZE - size, "-%m-%dT%H:%M:%SZ", &parts);
+    if (fraction % 1000)
+        (void)snprintf(out + size - 1, WEIR_TIME_SIZE - size, ".%06dZ", fraction);
+    else if (fraction)
+        (void)snprintf(out + size - 1, WEIR_TIME_SIZE - size, ".%03dZ", fraction / 1000);
+    return out;
+}
+
+/* Largest first. */
+static const struct {
+    const char *name;
+    weir_span span;
+} units[] = {
+    {"d", {WEIR_DAY, false}},
+    {"h", {WEIR_HOUR, false}},
+    {"m", {60 * WEIR_SECOND, false}},
+    {"s", {WEIR_SECOND, false}},
+    {"ms", {WEIR_MILLISECOND, false}},
+    {"us", {1, false}},
+    {"ev", {1, true}},
+};
+
+bool weir_span_parse(weir_text text, weir_span *span, weir_error *error)
+{
+    char shown[WEIR_EXCERPT_SIZE];
+    weir_utf8_excerpt(text, shown);
+    text = weir_text_strip(text);
+    size_t split = text.size;
+    while (split && !weir_is_digit(text.data[split - 1]))
+        split--;
+    weir_text unit = weir_text_strip((weir_text){text.data + split, text.size - split});
+    size_t i = 0;
+    while (i < WEIR_COUNT(units) && !weir_text_equal(unit, weir_text_of(units[i].name)))
+        i++;
+
+    double count;
+    bool counted = weir_number_parse((weir_text){text.data, split}, &count);
+    if (counted && unit.size == 0)
+        return weir_fail(error, WEIR_BAD_USAGE,
+                         "\"%s\" needs a unit: s, m, h or d for a duration, or ev for events",
+                         shown);
+    if (!counted || i == WEIR_COUNT(units))
+        return weir_fail(error, WEIR_BAD_USAGE,
+                         "\"%s\" is not a span, such as 90s, 15m, 1h, 30d or 5000ev", shown);
+    double length = count * (double)units[i].span.length;
+    if (length < 1)
+        return weir_fail(error, WEIR_BAD_USAGE, "\"%s\" is too short: a span is more than 0",
+                         shown);
+    if (length > (double)LONGEST_SPAN)
+        return weir_fail(error, WEIR_BAD_USAGE, "\"%s\" is too long for a span", shown);
+    if (units[i].span.in_events && length != floor(length))
+        return weir_fail(error, WEIR_BAD_USAGE, "\"%s\" is not a whole number of events", shown);
+    *span = (weir_span){llround(length), units[i].span.in_events};
+    return true;
+}
+
+const char *weir_span_format(weir_span span, char out[WEIR_TIME_SIZE])
+{
+    size_t i = 0;
+    while (units[i].span.in_events != span.in_events || span.length % units[i].span.length)
+        i++;
+    (void)snprintf(out, WEIR_TIME_SIZE, "%" PRId64 "%s", span.length / units[i].span.length,
+                   units[i].name);
+    return out;
+}
