@@ -9,6 +9,9 @@
 
 #include <jansson.h>
 
+/* The longest that a source waits, so that an idle engine still sees to its other work. */
+#define WEIR_PATIENCE_MS 100
+
 typedef struct {
     size_t start; /* of its value, in the batch's bytes */
     size_t size;
@@ -35,8 +38,9 @@ typedef struct {
 typedef struct weir_source weir_source;
 
 typedef struct {
-    /* Streams. Waits for some bytes; `*size` is 0 at the end, or after an interrupt. */
-    bool (*read)(weir_source *source, char *into, size_t capacity, size_t *size, weir_error *error);
+    /* Streams. Waits a short while for up to `most` bytes, and adds them; there may be none. */
+    bool (*read)(weir_source *source, weir_buffer *into, size_t most, bool *ended,
+                 weir_error *error);
 
     /* Messages. Waits a short while for some; there may be none. */
     weir_messages *(*poll)(weir_source *source, weir_error *error);
@@ -46,15 +50,14 @@ typedef struct {
      */
     bool (*done)(weir_source *source, size_t count, bool last, weir_error *error);
 
-    /* Any thread: makes the present or next wait return. */
-    void (*interrupt)(weir_source *source);
     void (*close)(weir_source *source);
 } weir_source_calls;
 
 struct weir_source {
     const weir_source_calls *calls;
     const char *name;
-    bool live; /* it can keep a reader waiting, as a file cannot */
+    const char *path; /* the one true name of a file that can be read again; or NULL */
+    bool live;        /* it can keep a reader waiting, as a file cannot */
 
     /* Set by the engine. A source calls it before it commits: it syncs every sink. */
     bool (*deliver)(void *engine, weir_error *error);
@@ -71,8 +74,10 @@ typedef struct {
     bool (*send)(weir_sink *sink, weir_text value, const weir_message *origin, bool untouched,
                  weir_error *error);
 
-    /* Returns once all that it took would survive a crash. */
+    /* Returns once all that it took would survive a crash. A store calls it from its own thread. */
     bool (*sync)(weir_sink *sink, weir_error *error);
+    /* How much it holds, in a form that its plugin can go on from; or NULL. May itself be NULL. */
+    json_t *(*position)(weir_sink *sink);
     /* Delivers what is left, and frees the sink even if that fails. */
     bool (*close)(weir_sink *sink, weir_error *error);
 } weir_sink_calls;

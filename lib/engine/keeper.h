@@ -5,10 +5,20 @@
  */
 #pragma once
 
+#include "engine/io.h"
 #include "ledger/entry.h"
-#include "policy/policy.h"
+#include "policy/decider.h"
 
 typedef struct weir_keeper weir_keeper;
+
+/* A point from which a run can go on. All that was noted has been written to the sinks. */
+typedef struct {
+    json_t *progress; /* the engine's: read positions, sink lengths, budgets. The keeper frees it */
+    /* Syncs every sink, from any thread. It must succeed before the commit. */
+    bool (*deliver)(void *engine, weir_error *error);
+    void *engine;
+    bool wait; /* return only once it is committed */
+} weir_checkpoint;
 
 typedef struct {
     /* A hint that an entry with this id comes soon. May be NULL. */
@@ -18,6 +28,10 @@ typedef struct {
     /* Comes between batches, and a few times a second when idle. May change `policies`, or be NULL.
      */
     bool (*tend)(weir_keeper *keeper, weir_error *error);
+    /* Commits the entries so far and the progress at once, or begins to. May be NULL. */
+    bool (*checkpoint)(weir_keeper *keeper, weir_checkpoint checkpoint, weir_error *error);
+    /* The decider for a message in lane 0, if the keeper has its own. May be or give NULL. */
+    weir_decider *(*decider)(weir_keeper *keeper, const weir_message *message);
     /* The input has ended and is committed: returns once `stats` covers it. May be NULL. */
     bool (*finish)(weir_keeper *keeper, weir_error *error);
     /* The object that --stats writes, which the caller frees; NULL if there is none yet. */
@@ -28,4 +42,5 @@ typedef struct {
 struct weir_keeper {
     const weir_keeper_calls *calls;
     const weir_policy *policies[WEIR_MAX_LANES]; /* in force, by lane; the keeper owns them */
+    const json_t *progress; /* of the last checkpoint before it opened, or NULL */
 };
