@@ -30,6 +30,9 @@ void weir_decider_reload(weir_decider *decider, const weir_settings *settings);
 
 weir_verdict weir_decide(weir_decider *decider, const weir_policy *policy, const weir_event *event);
 
+/* Spends a flag on an event that could not be decided. False if the budget has none left. */
+bool weir_decider_spend(weir_decider *decider, weir_time time);
+
 /* The policy's own verdict, before exploration and the budget. Any thread may call. */
 weir_verdict weir_judge(const weir_settings *settings, const weir_policy *policy,
                         const weir_event *event);

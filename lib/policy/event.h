@@ -32,5 +32,9 @@ typedef struct {
 /* The starting map: from a score, and the weight that positives had in training, to its base. */
 double weir_base_of(weir_score_kind kind, double score, double class_weight);
 
-/* The lowest score whose base is at least `base`. */
+/* The lowest score whose base is at least `base`: +inf if none is, -inf if no lowest exists. */
 double weir_score_of(weir_score_kind kind, double base, double class_weight);
+
+/* Likewise for any test that, once true of a score, is true of all higher ones. */
+double weir_lowest_score(weir_score_kind kind, bool (*reaches)(double score, const void *context),
+                         const void *context);

@@ -39,6 +39,9 @@ typedef struct {
     bool blind[2];    /* by weir_decision: the sides that --explore should sample */
     json_t *delays;   /* the learner's measured delay curves, or NULL */
     json_t *evidence; /* what it was fitted on, for people to read, or NULL */
+
+    uint32_t *index; /* weir_policy_add's hash table: a rule's place from 1, or 0 for empty */
+    size_t index_size;
 } weir_policy;
 
 /* Version 0, with no rules. */
@@ -46,7 +49,7 @@ weir_policy *weir_policy_new(void);
 weir_policy *weir_policy_copy(const weir_policy *policy);
 void weir_policy_free(weir_policy *policy);
 
-/* Takes over the rule's knots. */
+/* Takes over the rule's knots. It replaces a rule of the same model and segment. */
 void weir_policy_add(weir_policy *policy, weir_rule rule);
 
 /* NULL means the starting rule. */
