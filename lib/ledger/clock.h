@@ -1,11 +1,19 @@
 /*
- * Event time, which never goes back. It has two hands:
+ * Event time. It has two hands:
  *
  *   now      the newest time that a record has shown, if it can be believed. Windows end here.
  *   settled  the time up to which every source has been read. Events mature by this hand.
  *
  * They are the same unless a watermark holds `settled` back for a source that is catching up. A
  * watermark of WEIR_END_OF_TIME lets go.
+ *
+ * A time more than a horizon ahead is in doubt: its record is filed at `now`, and the hands stay.
+ * If the records that follow are far ahead too, the clock jumps, and the join moves the doubted
+ * events to where it lands. The longer a stream has run without a jump, the more records it takes,
+ * so that a producer which gets one time in a hundred wrong never strings enough of them together.
+ *
+ * The hands never go back, with one exception. Nothing vouches for the very first time, so if the
+ * next two are far behind it, the clock jumps back to them.
  */
 #pragma once
 
@@ -16,7 +24,17 @@ typedef struct {
     weir_time settled; /* likewise */
     int64_t events;    /* counted by the caller: the clock of spans in events */
     weir_time watermark;
-    weir_time leap; /* a time further ahead than this needs confirming */
+    weir_time leap;   /* a time further ahead than this needs confirming */
+    weir_time stride; /* the last step: a sparse stream may take such a step again */
+    weir_time filed;  /* the last event's, which its shadows share */
+    int64_t believed; /* records since the last jump */
+
+    int64_t doubts;      /* records in a row whose times are in doubt */
+    weir_time doubted;   /* the earliest of those times */
+    uint64_t doubted_id; /* of the last of those records: it cannot vouch for itself */
+
+    int64_t jumps;     /* the start is the first */
+    weir_time landing; /* of the last jump */
 } weir_clock;
 
 weir_clock weir_clock_start(weir_span horizon);

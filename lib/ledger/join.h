@@ -2,13 +2,15 @@
 #pragma once
 
 #include "ledger/clock.h"
+#include "ledger/snapshot.h"
+#include "ledger/spill.h"
 
 /* What is remembered of an event. The join stores it in less room than this. */
 typedef struct {
     weir_time time;   /* as the clock filed it */
     int64_t sequence; /* how many events the join took before it */
     weir_costs costs;
-    float propensity;
+    float propensity; /* the join rounds it to 12 bits */
     uint16_t bin;     /* the learner's: of the score */
     uint16_t stratum; /* the learner's: of the model and segment */
     uint8_t decision;
@@ -35,19 +37,19 @@ typedef struct {
     void (*labelled)(void *context, const weir_pending *before, const weir_pending *after);
     /* It has reached the horizon, with or without a label, and is forgotten. */
     void (*matured)(void *context, const weir_pending *event);
+    /* Its time was in doubt and is now known: undo all of `before`, and count `after`. */
+    void (*moved)(void *context, const weir_pending *before, const weir_pending *after);
 } weir_join_observer;
 
-/* Where older events go when memory is short. The calls fail as a disk fails. */
-typedef struct weir_spill weir_spill;
-
 typedef struct {
-    size_t max_memory;
-    weir_spill *spill; /* may be NULL */
+    size_t max_memory; /* 0 is no limit; it takes 8 MiB if it is given less */
+    weir_spill *spill; /* may be NULL; joins may share one */
 } weir_join_limits;
 
 typedef struct {
     uint64_t labels[WEIR_MATCH_KINDS]; /* a label that waits for its event counts as an orphan */
     uint64_t unlabelled;               /* events inside the horizon that have no label */
+    uint64_t held;                     /* events and waiting labels that take up room */
     const char *trouble;               /* NULL, or why events are being forgotten early */
 } weir_join_counts;
 
@@ -59,7 +61,7 @@ weir_join *weir_join_new(weir_span horizon, const weir_clock *clock, weir_join_o
 void weir_join_free(weir_join *join);
 
 /* A hint that `id` is about to be used. */
-void weir_join_expect(const weir_join *join, uint64_t id);
+void weir_join_expect(weir_join *join, uint64_t id);
 
 /*
  * Adds an event, applies any label that came before it, then its own `label`. Returns false if the
@@ -67,10 +69,22 @@ void weir_join_expect(const weir_join *join, uint64_t id);
  */
 bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event);
 
-/* A negative or a positive. The latest wins; one that finds no event waits for a horizon. */
+/*
+ * A negative or a positive, with its own time or WEIR_NO_TIME. The latest wins: by time, and then
+ * by arrival. One that finds no event waits for a horizon; or for good, if it has no time and
+ * comes before the clock has started.
+ */
 void weir_join_label(weir_join *join, uint64_t id, weir_time time, weir_label label);
 
 /* Matures what the clock has left behind. Cheap when there is nothing to do. */
 void weir_join_advance(weir_join *join);
 
 const weir_join_counts *weir_join_count(const weir_join *join);
+
+void weir_join_save(const weir_join *join, weir_writer *writer);
+
+/*
+ * Into a new join whose horizon has the same unit, and whose clock is as it was. The observer hears
+ * nothing. If it fails, the join can only be freed.
+ */
+bool weir_join_load(weir_join *join, weir_reader *reader);

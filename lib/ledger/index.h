@@ -1,0 +1,70 @@
+/*
+ * Finds rows of a queue by a 64-bit hash. Each bit of the hash is stored once:
+ *
+ *     63      58 57                     26 25              0
+ *    |  shard   |          print          |   in the row    |
+ *
+ * A slot is a print and the low half of a row's number, and eight slots make a bucket of one cache
+ * line. The print also chooses the bucket, so a shard is rebuilt from its own slots, front to back,
+ * without a look at any row. Nothing is ever deleted: a slot whose row has left the queue is dead,
+ * and the next rebuild drops it. So maturing an event costs no cache miss, and since shards are
+ * rebuilt one at a time, no pause or peak is more than a 64th of the whole.
+ *
+ * When memory is short, a shard's slots are merged into its table in the spill. What stays behind
+ * is a Bloom filter, which spares nearly every new id the trip to the disk.
+ */
+#pragma once
+
+#include "ledger/queue.h"
+
+#define WEIR_SHARDS 64
+
+typedef struct {
+    uint32_t prints[8]; /* they fill from the front; 0 is free */
+    uint32_t rows[8];
+} weir_bucket;
+
+typedef struct {
+    weir_bucket **pages;
+    uint32_t page_count;
+    uint32_t room; /* slots that may still be filled */
+} weir_table;
+
+typedef struct {
+    uint64_t *places; /* of the table's pages */
+    uint32_t page_count;
+    uint32_t filter_page_count;
+    uint64_t **filter;
+    int64_t end; /* its rows are numbered below this */
+} weir_cold_table;
+
+/* Zeroed but for its first two members, it is empty. */
+typedef struct {
+    weir_queue *queue;
+    size_t filter_pages; /* at most, for each shard */
+    size_t resident;     /* pages of tables */
+    size_t reserve;      /* pages that the largest rebuild took for a moment */
+    weir_table hot[WEIR_SHARDS];
+    weir_cold_table cold[WEIR_SHARDS];
+} weir_index;
+
+/* Gives back its memory, and leaves it empty. */
+void weir_index_free(weir_index *index);
+
+/* Returns the number of the row with this hash, which it copies, or -1. */
+int64_t weir_index_find(weir_index *index, uint64_t hash, weir_row *row);
+
+/* Pushes a row whose hash is not there yet. */
+void weir_index_push(weir_index *index, uint64_t hash, weir_row *row);
+
+/* Two hints, some time apart: the first fetches the bucket, and the second the row. */
+void weir_index_expect(const weir_index *index, uint64_t hash);
+void weir_index_expect_row(const weir_index *index, uint64_t hash);
+
+/* Moves the largest shard to the spill. False if none went. */
+bool weir_index_spill(weir_index *index);
+
+void weir_index_save(const weir_index *index, weir_writer *writer);
+/* Into an empty index, after its queue. Calls `make_room` before each shard. */
+bool weir_index_load(weir_index *index, weir_reader *reader, void (*make_room)(void *context),
+                     void *context);

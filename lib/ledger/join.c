@@ -1,0 +1,520 @@
+/*
+ * The join is three shelves, each a queue of rows with an index by id:
+ *
+ *   events    every event of the last horizon, with its label once it has one
+ *   early     labels that found no event, for a horizon
+ *   timeless  labels that were read ahead of the stream, until their events come
+ *
+ * Rows leave by the head of their queue, at the instant they are due. An event that was filed out
+ * of order can be stuck behind a younger one; a sweep finds it, at most 1/256 of a horizon late.
+ *
+ * Ids are scrambled with a secret key before they reach an index, so nobody can choose ids that
+ * crowd one bucket. The scramble is one-to-one, and no result depends on the key.
+ */
+#include "ledger/join.h"
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "ledger/index.h"
+#include "ledger/row.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define LEAST_MEMORY ((size_t)8 << 20)
+#define SWEEPS_PER_HORIZON 256
+#define HINT_LAG 8 /* hints between fetching a bucket and reading it */
+
+enum {
+    EVENTS,
+    EARLY,
+    TIMELESS,
+    SHELVES
+};
+
+/*
+ * The row of a waiting label has the time at which it came, in the horizon's unit. Its first word
+ * is its own time, and its tags count the labels for the same id that it stands for.
+ */
+enum {
+    DUPLICATES,
+    CHANGES
+};
+
+typedef struct {
+    weir_queue queue;
+    weir_index index;
+    int64_t front; /* nothing at the head is due before the cutoff passes this */
+} shelf;
+
+/* What a snapshot holds besides the shelves. */
+typedef struct {
+    uint64_t key;
+    uint64_t labels[WEIR_MATCH_KINDS];
+    int64_t jumps;          /* of the clock, that have been followed */
+    weir_time last_now;     /* the clock, when it was last looked at */
+    int64_t sure[TIMELESS]; /* rows from this number on were filed while the clock was in doubt */
+    weir_time newest;       /* of the events */
+    int64_t disordered_to;  /* events below this number may be stuck */
+    weir_time next_sweep;   /* a cutoff */
+    int64_t troubled_to;    /* a position: until then, something that was forgotten may be missed */
+    char trouble[sizeof(weir_error)];
+} join_state;
+
+struct weir_join {
+    weir_span horizon;
+    const weir_clock *clock;
+    weir_join_observer observer;
+    weir_join_counts counts;
+    join_state state;
+    uint64_t hints[HINT_LAG];
+    size_t hint_count;
+    uint64_t failures; /* of the spill, that have been reported */
+    weir_pool pool;
+    shelf shelves[SHELVES];
+};
+
+weir_join *weir_join_new(weir_span horizon, const weir_clock *clock, weir_join_observer observer,
+                         weir_join_limits limits)
+{
+    weir_join *join = weir_alloc(1, sizeof *join);
+    join->horizon = horizon;
+    join->clock = clock;
+    join->observer = observer;
+    join->state.jumps = clock->jumps;
+    join->state.last_now = clock->now;
+    join->state.newest = join->state.next_sweep = WEIR_NO_TIME;
+    if (getentropy(&join->state.key, sizeof join->state.key) != 0)
+        join->state.key = (uintptr_t)join;
+
+    size_t memory = limits.max_memory ? limits.max_memory : SIZE_MAX;
+    size_t pages = (memory > LEAST_MEMORY ? memory : LEAST_MEMORY) / WEIR_PAGE_SIZE;
+    join->pool.limit = pages - pages / 32; /* the rest is for the lists of pages */
+    join->pool.spill = limits.spill;
+    for (size_t i = 0; i < SHELVES; i++) {
+        shelf *each = &join->shelves[i];
+        each->queue.pool = &join->pool;
+        each->index.queue = &each->queue;
+        each->index.filter_pages = pages / WEIR_SHARDS / (i == EVENTS ? 4 : 8);
+        each->front = INT64_MIN;
+    }
+    return join;
+}
+
+void weir_join_free(weir_join *join)
+{
+    if (!join)
+        return;
+    for (size_t i = 0; i < SHELVES; i++) {
+        weir_index_free(&join->shelves[i].index);
+        weir_queue_free(&join->shelves[i].queue);
+    }
+    weir_pool_free(&join->pool);
+    free(join);
+}
+
+static inline bool is_empty(const shelf *from)
+{
+    return from->queue.head == from->queue.tail;
+}
+
+static inline uint64_t hash_of(const weir_join *join, uint64_t id)
+{
+    return weir_mix(id ^ join->state.key);
+}
+
+/* The present, in the horizon's unit. */
+static inline int64_t position(const weir_join *join)
+{
+    return join->horizon.in_events ? join->shelves[EVENTS].queue.tail : join->clock->now;
+}
+
+/* What stands before this has passed the horizon. */
+static inline int64_t cutoff(const weir_join *join)
+{
+    int64_t from = join->horizon.in_events ? position(join) : join->clock->settled;
+    return from > INT64_MIN + join->horizon.length ? from - join->horizon.length : INT64_MIN;
+}
+
+static void tell_matured(void *context, int64_t number, const weir_row *row)
+{
+    const weir_join *join = context;
+    weir_pending event = weir_row_event(row, number);
+    join->observer.matured(join->observer.context, &event);
+}
+
+static void tell_change(const weir_join *join,
+                        void (*tell)(void *, const weir_pending *, const weir_pending *),
+                        int64_t number, const weir_row *before, const weir_row *after)
+{
+    weir_pending was = weir_row_event(before, number);
+    weir_pending is = weir_row_event(after, number);
+    tell(join->observer.context, &was, &is);
+}
+
+/* Memory. */
+
+static void report_trouble(weir_join *join)
+{
+    join_state *state = &join->state;
+    if (join->pool.failures)
+        (void)snprintf(state->trouble, sizeof state->trouble,
+                       "pending events are past --max-memory and cannot spill to disk: %.900s",
+                       join->pool.error.message);
+    else
+        (void)snprintf(state->trouble, sizeof state->trouble,
+                       "pending events are past --max-memory, so the oldest are being forgotten");
+    state->troubled_to = position(join);
+    join->failures = join->pool.failures;
+    join->counts.trouble = state->trouble;
+}
+
+static inline bool is_short_of_memory(const weir_join *join)
+{
+    size_t needed = join->pool.used;
+    for (size_t i = 0; i < SHELVES; i++)
+        needed += join->shelves[i].index.reserve;
+    return needed > join->pool.limit;
+}
+
+/* Rows go first, as only a label needs one, while every event needs the index. */
+static bool spill_some(weir_join *join)
+{
+    weir_queue *queue = &join->shelves[0].queue;
+    weir_index *index = &join->shelves[0].index;
+    for (size_t i = 1; i < SHELVES; i++) {
+        if (join->shelves[i].queue.resident > queue->resident)
+            queue = &join->shelves[i].queue;
+        if (join->shelves[i].index.resident > index->resident)
+            index = &join->shelves[i].index;
+    }
+    if (queue->resident > join->pool.limit / 8 || queue->resident > index->resident)
+        return weir_queue_spill(queue);
+    return weir_index_spill(index);
+}
+
+static void spill_enough(void *context)
+{
+    weir_join *join = context;
+    while (join->pool.spill && is_short_of_memory(join) && spill_some(join))
+        continue;
+}
+
+/* Forgets a page of rows. A flood of orphans may push out events only up to a small share. */
+static bool forget_some(weir_join *join)
+{
+    shelf *from = &join->shelves[EARLY];
+    if (from->queue.resident < join->pool.limit / 16)
+        from = &join->shelves[is_empty(&join->shelves[EVENTS]) ? TIMELESS : EVENTS];
+    int64_t page = from->queue.head_page;
+    weir_row row;
+    while (weir_queue_front(&from->queue, &row)) {
+        if (from->queue.head_page != page)
+            return true;
+        if (from == &join->shelves[EVENTS])
+            tell_matured(join, from->queue.head, &row);
+        weir_queue_pop(&from->queue, &row);
+    }
+    weir_index_free(&from->index);
+    return false;
+}
+
+static void make_room(weir_join *join)
+{
+    spill_enough(join);
+    if (!is_short_of_memory(join))
+        return;
+    report_trouble(join);
+    while (is_short_of_memory(join) && forget_some(join))
+        continue;
+}
+
+/* Ends each call that changes the join. */
+static inline void tidy(weir_join *join)
+{
+    if (join->pool.failures != join->failures)
+        report_trouble(join);
+    uint64_t held = 0;
+    for (size_t i = 0; i < SHELVES; i++)
+        held += (uint64_t)(join->shelves[i].queue.tail - join->shelves[i].queue.head);
+    join->counts.held = held;
+    join->counts.unlabelled = (uint64_t)join->shelves[EVENTS].queue.unlabelled;
+}
+
+/* Time. */
+
+static void refile(weir_join *join, size_t which, int64_t first)
+{
+    shelf *on = &join->shelves[which];
+    for (int64_t i = first > on->queue.head ? first : on->queue.head; i < on->queue.tail; i++) {
+        weir_row before;
+        weir_queue_get(&on->queue, i, &before);
+        weir_row after = before;
+        after.time = join->clock->landing;
+        if (before.label != WEIR_ROW_GONE && weir_queue_set(&on->queue, i, &before, &after) &&
+            which == EVENTS && join->observer.moved)
+            tell_change(join, join->observer.moved, i, &before, &after);
+    }
+    on->front = INT64_MIN;
+}
+
+/* Rows that were filed while the clock was in doubt, or had no good start, go where it landed. */
+static void follow_jump(weir_join *join)
+{
+    join_state *state = &join->state;
+    bool fresh_start = state->last_now == WEIR_NO_TIME || join->clock->landing < state->last_now;
+    refile(join, EVENTS, fresh_start ? 0 : state->sure[EVENTS]);
+    if (!join->horizon.in_events)
+        refile(join, EARLY, fresh_start ? 0 : state->sure[EARLY]);
+    state->newest = join->clock->landing;
+    state->next_sweep = WEIR_NO_TIME;
+    state->jumps = join->clock->jumps;
+    for (size_t i = 0; i < TIMELESS; i++)
+        state->sure[i] = join->shelves[i].queue.tail;
+}
+
+static inline void follow_clock(weir_join *join)
+{
+    if (join->clock->jumps != join->state.jumps)
+        follow_jump(join);
+    join->state.last_now = join->clock->now;
+    if (!join->clock->doubts)
+        for (size_t i = 0; i < TIMELESS; i++)
+            join->state.sure[i] = join->shelves[i].queue.tail;
+}
+
+static void mature_events(weir_join *join, int64_t before)
+{
+    shelf *events = &join->shelves[EVENTS];
+    weir_row row;
+    while (weir_queue_front(&events->queue, &row)) {
+        events->front = join->horizon.in_events ? events->queue.head : row.time;
+        /* A horizon in events waits for a label source too. */
+        if (events->front >= before || row.time > join->clock->settled)
+            return;
+        weir_queue_pop(&events->queue, &row);
+        tell_matured(join, events->queue.head - 1, &row);
+    }
+}
+
+static void expire_labels(shelf *labels, int64_t before)
+{
+    weir_row row;
+    while (weir_queue_front(&labels->queue, &row)) {
+        labels->front = row.time;
+        if (row.time >= before)
+            return;
+        weir_queue_pop(&labels->queue, &row);
+    }
+}
+
+void weir_join_advance(weir_join *join)
+{
+    follow_clock(join);
+    join_state *state = &join->state;
+    shelf *events = &join->shelves[EVENTS];
+    int64_t before = cutoff(join);
+    if (events->front < before)
+        mature_events(join, before);
+    if (join->shelves[EARLY].front < before && !is_empty(&join->shelves[EARLY]))
+        expire_labels(&join->shelves[EARLY], before);
+    if (events->queue.head < state->disordered_to && before > state->next_sweep) {
+        weir_queue_sweep(&events->queue, before, tell_matured, join);
+        state->next_sweep = before + join->horizon.length / SWEEPS_PER_HORIZON;
+    }
+    if (join->counts.trouble && before > state->troubled_to) {
+        join->counts.trouble = NULL;
+        state->trouble[0] = '\0';
+    }
+    tidy(join);
+}
+
+/* Labels. */
+
+/* A label cannot be newer than the clock, or one wild time would outrank every correction. */
+static inline weir_time label_time(const weir_join *join, weir_time time)
+{
+    return time == WEIR_NO_TIME || time > join->clock->now ? join->clock->now : time;
+}
+
+static void apply_label(weir_join *join, int64_t number, weir_row *row, weir_time time,
+                        weir_label label)
+{
+    weir_row after = *row;
+    uint32_t moment = weir_row_moment(row->time, time);
+    weir_match match = WEIR_MATCHED;
+    if (row->label != WEIR_NO_LABEL)
+        match = row->label == label ? WEIR_DUPLICATE : WEIR_CHANGED;
+    if (match == WEIR_MATCHED || moment >= weir_row_label_moment(row)) {
+        int64_t delay =
+            join->horizon.in_events ? position(join) - 1 - number : weir_row_age(row->time, time);
+        if (match != WEIR_DUPLICATE)
+            weir_row_set_label(&after, label,
+                               delay < join->horizon.length ? delay : join->horizon.length);
+        weir_row_set_label_moment(&after, moment);
+        if (!weir_queue_set(&join->shelves[EVENTS].queue, number, row, &after))
+            match = WEIR_ORPHAN;
+        else if (match != WEIR_DUPLICATE)
+            tell_change(join, join->observer.labelled, number, row, &after);
+        if (match != WEIR_ORPHAN)
+            *row = after;
+    }
+    join->counts.labels[match]++;
+}
+
+static void keep_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_time time,
+                         weir_label label)
+{
+    weir_row row = {.time = position(join), .label = label & 3, .words = {(uint64_t)time}};
+    weir_row old;
+    int64_t number = weir_index_find(&labels->index, hash, &old);
+    if (number >= 0) {
+        memcpy(row.tags, old.tags, sizeof row.tags);
+        uint16_t *repeats = &row.tags[old.label == label ? DUPLICATES : CHANGES];
+        if (*repeats < UINT16_MAX)
+            ++*repeats;
+        if (time < (weir_time)old.words[0]) {
+            row.label = old.label;
+            row.words[0] = old.words[0];
+        }
+        weir_row gone = old;
+        gone.label = WEIR_ROW_GONE;
+        if (!weir_queue_set(&labels->queue, number, &old, &gone))
+            return;
+    }
+    weir_index_push(&labels->index, hash, &row);
+    if (is_short_of_memory(join))
+        make_room(join);
+}
+
+/* Gives a new event the label that waits for it on this shelf, if one does. */
+static void claim_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_row *event)
+{
+    weir_row row;
+    int64_t number = weir_index_find(&labels->index, hash, &row);
+    if (number < 0)
+        return;
+    weir_row gone = row;
+    gone.label = WEIR_ROW_GONE;
+    weir_queue_set(&labels->queue, number, &row, &gone);
+
+    uint64_t *counts = join->counts.labels;
+    counts[WEIR_ORPHAN] -= 1U + row.tags[DUPLICATES] + row.tags[CHANGES];
+    counts[WEIR_DUPLICATE] += row.tags[DUPLICATES];
+    counts[WEIR_CHANGED] += row.tags[CHANGES];
+    weir_time time = (weir_time)row.words[0];
+    apply_label(join, join->shelves[EVENTS].queue.tail - 1, event,
+                time == WEIR_NO_TIME ? event->time : time, (weir_label)row.label);
+
+    if (number == labels->queue.head && !weir_queue_front(&labels->queue, &row) &&
+        labels == &join->shelves[TIMELESS])
+        weir_index_free(&labels->index);
+}
+
+void weir_join_label(weir_join *join, uint64_t id, weir_time time, weir_label label)
+{
+    follow_clock(join);
+    uint64_t hash = hash_of(join, id);
+    time = label_time(join, time);
+    weir_row row;
+    int64_t number = weir_index_find(&join->shelves[EVENTS].index, hash, &row);
+    if (number >= 0) {
+        apply_label(join, number, &row, time, label);
+    } else {
+        join->counts.labels[WEIR_ORPHAN]++;
+        bool timeless = time == WEIR_NO_TIME && join->shelves[EVENTS].queue.tail == 0;
+        if (id != WEIR_NO_ID)
+            keep_waiting(join, &join->shelves[timeless ? TIMELESS : EARLY], hash, time, label);
+    }
+    follow_clock(join);
+    tidy(join);
+}
+
+/* Events. */
+
+static inline void add_event(weir_join *join, uint64_t id, uint64_t hash, weir_row *row)
+{
+    shelf *events = &join->shelves[EVENTS];
+    int64_t number = events->queue.tail;
+    if (id == WEIR_NO_ID)
+        weir_queue_push(&events->queue, row);
+    else
+        weir_index_push(&events->index, hash, row);
+    if (row->time >= join->state.newest) {
+        join->state.newest = row->time;
+    } else if (!join->horizon.in_events) {
+        join->state.disordered_to = number + 1;
+        events->front = INT64_MIN;
+    }
+    weir_pending added = weir_row_event(row, number);
+    join->observer.added(join->observer.context, &added);
+}
+
+bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event)
+{
+    follow_clock(join);
+    shelf *shelves = join->shelves;
+    uint64_t hash = hash_of(join, id);
+    weir_row row;
+    int64_t number = id == WEIR_NO_ID ? -1 : weir_index_find(&shelves[EVENTS].index, hash, &row);
+    bool is_new = number < 0;
+    if (is_new) {
+        number = shelves[EVENTS].queue.tail;
+        row = weir_row_of(event);
+        add_event(join, id, hash, &row);
+        if (!is_empty(&shelves[EARLY]))
+            claim_waiting(join, &shelves[EARLY], hash, &row);
+    }
+    if (event->label == WEIR_NEGATIVE || event->label == WEIR_POSITIVE)
+        apply_label(join, number, &row, event->time, (weir_label)event->label);
+    if (is_new && !is_empty(&shelves[TIMELESS]))
+        claim_waiting(join, &shelves[TIMELESS], hash, &row);
+    if (is_short_of_memory(join))
+        make_room(join);
+    follow_clock(join);
+    tidy(join);
+    return is_new;
+}
+
+void weir_join_expect(weir_join *join, uint64_t id)
+{
+    uint64_t *hint = &join->hints[join->hint_count++ % HINT_LAG];
+    uint64_t hash = hash_of(join, id);
+    for (size_t i = 0; i < SHELVES; i++)
+        if (!is_empty(&join->shelves[i])) {
+            weir_index_expect(&join->shelves[i].index, hash);
+            weir_index_expect_row(&join->shelves[i].index, *hint);
+        }
+    *hint = hash;
+}
+
+const weir_join_counts *weir_join_count(const weir_join *join)
+{
+    return &join->counts;
+}
+
+void weir_join_save(const weir_join *join, weir_writer *writer)
+{
+    join_state state = join->state;
+    memcpy(state.labels, join->counts.labels, sizeof state.labels);
+    weir_put(writer, &state, sizeof state);
+    for (size_t i = 0; i < SHELVES; i++) {
+        weir_queue_save(&join->shelves[i].queue, writer);
+        weir_index_save(&join->shelves[i].index, writer);
+    }
+}
+
+bool weir_join_load(weir_join *join, weir_reader *reader)
+{
+    if (!weir_get(reader, &join->state, sizeof join->state))
+        return false;
+    memcpy(join->counts.labels, join->state.labels, sizeof join->counts.labels);
+    join->counts.trouble = join->state.trouble[0] ? join->state.trouble : NULL;
+    for (size_t i = 0; i < SHELVES; i++)
+        if (!weir_queue_load(&join->shelves[i].queue, reader) ||
+            !weir_index_load(&join->shelves[i].index, reader, spill_enough, join))
+            return false;
+    tidy(join);
+    return true;
+}

@@ -1,0 +1,335 @@
+#include "ledger/queue.h"
+
+#include "base/memory.h"
+#include "record/label.h"
+
+#include <stdlib.h>
+
+#define CORE_SIZE offsetof(weir_row, weight)
+#define WEIGHT_VARIES (1U << WEIR_ROW_WORDS)
+
+/* Where a row is. */
+typedef struct {
+    const weir_era *era;
+    int64_t page;
+    size_t offset;
+} spot;
+
+static inline spot locate(const weir_queue *queue, int64_t number)
+{
+    const weir_era *era = &queue->eras[queue->era_count - 1];
+    while (number < era->first_row)
+        era--;
+    int64_t nth = number - era->first_row;
+    return (spot){era, era->first_page + nth / era->page_rows,
+                  (size_t)(nth % era->page_rows) * era->width};
+}
+
+static inline weir_queue_page *page_at(const weir_queue *queue, int64_t page)
+{
+    return &queue->pages[page - queue->base];
+}
+
+static inline void pack(const weir_era *era, const weir_row *row, char *bytes)
+{
+    memcpy(bytes, row, CORE_SIZE);
+    bytes += CORE_SIZE;
+    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
+        if (era->varies >> i & 1) {
+            memcpy(bytes, &row->words[i], sizeof row->words[i]);
+            bytes += sizeof row->words[i];
+        }
+    if (era->varies & WEIGHT_VARIES)
+        memcpy(bytes, &row->weight, sizeof row->weight);
+}
+
+static inline void unpack(const weir_era *era, const char *bytes, weir_row *row)
+{
+    *row = era->constants;
+    memcpy(row, bytes, CORE_SIZE);
+    bytes += CORE_SIZE;
+    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
+        if (era->varies >> i & 1) {
+            memcpy(&row->words[i], bytes, sizeof row->words[i]);
+            bytes += sizeof row->words[i];
+        }
+    if (era->varies & WEIGHT_VARIES)
+        memcpy(&row->weight, bytes, sizeof row->weight);
+}
+
+static void count_unlabelled(weir_queue *queue, weir_queue_page *page, int64_t change)
+{
+    page->unlabelled += change;
+    queue->unlabelled += change;
+}
+
+static void drop_head_page(weir_queue *queue)
+{
+    weir_queue_page *page = page_at(queue, queue->head_page++);
+    queue->unlabelled -= page->unlabelled;
+    if (page->bytes) {
+        weir_pool_give(queue->pool, page->bytes);
+        queue->resident--;
+    } else {
+        weir_pool_release(queue->pool, page->place);
+    }
+}
+
+void weir_queue_free(weir_queue *queue)
+{
+    while (queue->head_page < queue->end_page)
+        drop_head_page(queue);
+    free(queue->pages);
+}
+
+static weir_queue_page *add_page(weir_queue *queue)
+{
+    size_t dropped = (size_t)(queue->head_page - queue->base);
+    size_t kept = (size_t)(queue->end_page - queue->head_page);
+    if (dropped > kept) {
+        memmove(queue->pages, queue->pages + dropped, kept * sizeof *queue->pages);
+        queue->base = queue->head_page;
+        dropped = 0;
+    }
+    queue->pages =
+        weir_grow(queue->pages, &queue->capacity, dropped + kept + 1, sizeof *queue->pages);
+    weir_queue_page *page = page_at(queue, queue->end_page++);
+    *page = (weir_queue_page){.bytes = weir_pool_take(queue->pool), .oldest = WEIR_END_OF_TIME};
+    queue->resident++;
+    return page;
+}
+
+static void begin_era(weir_queue *queue, uint32_t varies, const weir_row *row)
+{
+    size_t width = CORE_SIZE + (varies & WEIGHT_VARIES ? sizeof row->weight : 0);
+    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
+        width += (varies >> i & 1) * sizeof row->words[i];
+    queue->eras[queue->era_count++] = (weir_era){
+        .first_row = queue->tail,
+        .first_page = queue->end_page,
+        .width = (uint32_t)width,
+        .varies = varies,
+        .page_rows = (int64_t)(WEIR_PAGE_SIZE / width),
+        .constants = *row,
+    };
+}
+
+static inline void widen_for(weir_queue *queue, const weir_row *row)
+{
+    if (!queue->era_count)
+        begin_era(queue, 0, row);
+    const weir_era *era = &queue->eras[queue->era_count - 1];
+    uint32_t varies = era->varies | (row->weight != era->constants.weight ? WEIGHT_VARIES : 0);
+    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
+        varies |= (uint32_t)(row->words[i] != era->constants.words[i]) << i;
+    if (varies != era->varies)
+        begin_era(queue, varies, row);
+}
+
+void weir_queue_push(weir_queue *queue, const weir_row *row)
+{
+    widen_for(queue, row);
+    spot at = locate(queue, queue->tail++);
+    weir_queue_page *page = at.page < queue->end_page ? page_at(queue, at.page) : add_page(queue);
+    pack(at.era, row, page->bytes + at.offset);
+    if (row->time < page->oldest)
+        page->oldest = row->time;
+    count_unlabelled(queue, page, row->label == WEIR_NO_LABEL);
+}
+
+void weir_queue_get(weir_queue *queue, int64_t number, weir_row *row)
+{
+    spot at = locate(queue, number);
+    const weir_queue_page *page = page_at(queue, at.page);
+    char bytes[sizeof *row];
+    if (page->bytes)
+        unpack(at.era, page->bytes + at.offset, row);
+    else if (weir_pool_read(queue->pool, page->place + at.offset, bytes, at.era->width))
+        unpack(at.era, bytes, row);
+    else
+        *row = (weir_row){.label = WEIR_ROW_GONE};
+}
+
+void weir_queue_expect(const weir_queue *queue, int64_t number)
+{
+    spot at = locate(queue, number);
+    const char *bytes = page_at(queue, at.page)->bytes;
+    if (bytes) {
+        __builtin_prefetch(bytes + at.offset);
+        __builtin_prefetch(bytes + at.offset + at.era->width - 1);
+    }
+}
+
+bool weir_queue_set(weir_queue *queue, int64_t number, const weir_row *before,
+                    const weir_row *after)
+{
+    spot at = locate(queue, number);
+    weir_queue_page *page = page_at(queue, at.page);
+    if (page->bytes)
+        memcpy(page->bytes + at.offset, after, CORE_SIZE);
+    else if (!weir_pool_write(queue->pool, page->place + at.offset, after, CORE_SIZE))
+        return false;
+    if (after->time < page->oldest)
+        page->oldest = after->time;
+    count_unlabelled(queue, page,
+                     (after->label == WEIR_NO_LABEL) - (before->label == WEIR_NO_LABEL));
+    return true;
+}
+
+/* Brings a page back from the spill. If it cannot be read, its rows are gone. */
+static void fetch(weir_queue *queue, int64_t number)
+{
+    weir_queue_page *page = page_at(queue, number);
+    page->bytes = weir_pool_take(queue->pool);
+    if (!weir_pool_read(queue->pool, page->place, page->bytes, WEIR_PAGE_SIZE)) {
+        memset(page->bytes, 0xff, WEIR_PAGE_SIZE);
+        count_unlabelled(queue, page, -page->unlabelled);
+    }
+    weir_pool_release(queue->pool, page->place);
+    queue->resident++;
+    if (number < queue->spilled_to)
+        queue->spilled_to = number;
+}
+
+bool weir_queue_front(weir_queue *queue, weir_row *row)
+{
+    for (; queue->head < queue->tail; queue->head++) {
+        spot at = locate(queue, queue->head);
+        while (queue->head_page < at.page)
+            drop_head_page(queue);
+        if (!page_at(queue, at.page)->bytes)
+            fetch(queue, at.page);
+        unpack(at.era, page_at(queue, at.page)->bytes + at.offset, row);
+        if (row->label != WEIR_ROW_GONE)
+            return true;
+    }
+    return false;
+}
+
+void weir_queue_pop(weir_queue *queue, const weir_row *row)
+{
+    count_unlabelled(queue, page_at(queue, queue->head_page), -(row->label == WEIR_NO_LABEL));
+    queue->head++;
+}
+
+/* The number after the last row of the page in which `number` stands. */
+static int64_t page_end(const weir_queue *queue, int64_t number)
+{
+    const weir_era *era = locate(queue, number).era;
+    int64_t end = number + era->page_rows - (number - era->first_row) % era->page_rows;
+    int64_t era_end = era + 1 < queue->eras + queue->era_count ? era[1].first_row : queue->tail;
+    return end < era_end ? end : era_end;
+}
+
+void weir_queue_sweep(weir_queue *queue, weir_time time,
+                      void (*leave)(void *context, int64_t number, const weir_row *row),
+                      void *context)
+{
+    for (int64_t first = queue->head, end = 0; first < queue->tail; first = end) {
+        end = page_end(queue, first);
+        int64_t page = locate(queue, first).page;
+        if (page_at(queue, page)->oldest >= time)
+            continue;
+        bool spilled = !page_at(queue, page)->bytes;
+        if (spilled)
+            fetch(queue, page);
+        weir_time oldest = WEIR_END_OF_TIME;
+        for (int64_t number = first; number < end; number++) {
+            weir_row row;
+            weir_queue_get(queue, number, &row);
+            if (row.label == WEIR_ROW_GONE)
+                continue;
+            if (row.time < time) {
+                weir_row gone = row;
+                gone.label = WEIR_ROW_GONE;
+                weir_queue_set(queue, number, &row, &gone);
+                leave(context, number, &row);
+            } else if (row.time < oldest) {
+                oldest = row.time;
+            }
+        }
+        page_at(queue, page)->oldest = oldest;
+        if (spilled)
+            weir_queue_spill(queue);
+    }
+}
+
+bool weir_queue_spill(weir_queue *queue)
+{
+    /* The pages at both ends are in use. */
+    if (queue->spilled_to <= queue->head_page)
+        queue->spilled_to = queue->head_page + 1;
+    for (; queue->spilled_to < queue->end_page - 1; queue->spilled_to++) {
+        weir_queue_page *page = page_at(queue, queue->spilled_to);
+        if (!page->bytes)
+            continue;
+        if (!weir_pool_store(queue->pool, page->bytes, &page->place))
+            return false;
+        weir_pool_give(queue->pool, page->bytes);
+        page->bytes = NULL;
+        queue->resident--;
+        return true;
+    }
+    return false;
+}
+
+/* What a snapshot holds ahead of the pages. */
+typedef struct {
+    int64_t head;
+    int64_t tail;
+    int64_t head_page;
+    int64_t end_page;
+    uint64_t era_count;
+} outline;
+
+/* The bytes in use of a page, so that a snapshot holds nothing left over from other uses. */
+static size_t page_fill(const weir_queue *queue, int64_t page)
+{
+    const weir_era *era = &queue->eras[queue->era_count - 1];
+    while (page < era->first_page)
+        era--;
+    int64_t first = era->first_row + (page - era->first_page) * era->page_rows;
+    return (size_t)(page_end(queue, first) - first) * era->width;
+}
+
+void weir_queue_save(const weir_queue *queue, weir_writer *writer)
+{
+    outline saved = {queue->head, queue->tail, queue->head_page, queue->end_page, queue->era_count};
+    weir_put(writer, &saved, sizeof saved);
+    weir_put(writer, queue->eras, queue->era_count * sizeof *queue->eras);
+    char copy[WEIR_PAGE_SIZE];
+    for (int64_t number = queue->head_page; number < queue->end_page; number++) {
+        const weir_queue_page *page = page_at(queue, number);
+        if (!page->bytes && !weir_pool_read(queue->pool, page->place, copy, sizeof copy)) {
+            writer->failed = true;
+            return;
+        }
+        weir_put(writer, &page->oldest, sizeof page->oldest);
+        weir_put(writer, &page->unlabelled, sizeof page->unlabelled);
+        weir_put(writer, page->bytes ? page->bytes : copy, page_fill(queue, number));
+    }
+}
+
+bool weir_queue_load(weir_queue *queue, weir_reader *reader)
+{
+    outline saved;
+    if (!weir_get(reader, &saved, sizeof saved) || saved.era_count > WEIR_COUNT(queue->eras) ||
+        !weir_get(reader, queue->eras, saved.era_count * sizeof *queue->eras))
+        return false;
+    queue->era_count = saved.era_count;
+    queue->head = saved.head;
+    queue->tail = saved.tail;
+    queue->base = queue->head_page = queue->end_page = saved.head_page;
+    weir_pool *pool = queue->pool;
+    while (queue->end_page < saved.end_page) {
+        weir_queue_page *page = add_page(queue);
+        if (!weir_get(reader, &page->oldest, sizeof page->oldest) ||
+            !weir_get(reader, &page->unlabelled, sizeof page->unlabelled) ||
+            !weir_get(reader, page->bytes, page_fill(queue, queue->end_page - 1)))
+            return false;
+        queue->unlabelled += page->unlabelled;
+        if (pool->spill && pool->used >= pool->limit)
+            weir_queue_spill(queue);
+    }
+    return true;
+}
