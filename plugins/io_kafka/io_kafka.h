@@ -10,10 +10,10 @@ typedef struct {
     size_t count;
 } weir_kafka_names;
 
-/* The strings outlive the weir_kafka. */
+/* What it points to outlives the weir_kafka. */
 typedef struct {
     const char *brokers;         /* -b */
-    const char *group;           /* -G */
+    const char *group;           /* -G; without one, events are read from the beginning */
     const char *config_file;     /* -F */
     weir_kafka_names properties; /* -X, each "key=value" */
     bool stop_at_end;            /* -e */
@@ -21,6 +21,13 @@ typedef struct {
     weir_kafka_names events;     /* the topics to read */
     weir_kafka_names labels;
     weir_kafka_names outputs; /* every topic that a sink will be asked for */
+
+    /*
+     * A record's own time, or WEIR_NO_TIME. With it the source merges its partitions by time;
+     * without, it takes them in turn. The thread that polls calls it, and `value` has no padding.
+     */
+    weir_time (*time_of)(void *context, weir_text value, bool is_label);
+    void *context;
 } weir_kafka_settings;
 
 typedef struct weir_kafka weir_kafka;
@@ -35,3 +42,9 @@ void weir_kafka_close(weir_kafka *kafka);
 weir_source *weir_kafka_source(weir_kafka *kafka, weir_error *error);
 
 weir_sink *weir_kafka_sink(weir_kafka *kafka, const char *topic, weir_error *error);
+
+/* Any thread: the records in this instance's partitions that it has yet to read. */
+int64_t weir_kafka_lag(weir_kafka *kafka);
+
+/* Any thread: false while no broker answers, or commits keep failing. */
+bool weir_kafka_healthy(weir_kafka *kafka);

@@ -1,0 +1,394 @@
+#include "io_kafka/member.h"
+
+#include "base/log.h"
+#include "base/memory.h"
+#include "io_kafka/courier.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/random.h>
+
+#define NOTE_FORMAT 1
+#define MOST_UNCOMMITTED 200000 /* messages */
+
+/* Readers see a transaction only when it commits, so its length is the latency. */
+#define COMMIT_WHEN_IDLE (10 * WEIR_MILLISECOND)
+#define COMMIT_WHEN_BUSY (100 * WEIR_MILLISECOND)
+#define COMMIT_WITHOUT_TRANSACTIONS (500 * WEIR_MILLISECOND)
+
+typedef rd_kafka_topic_partition_list_t offset_list;
+
+static bool is_transactional(const weir_member *member)
+{
+    return member->kafka->writes_topics && !member->kafka->settings.at_least_once;
+}
+
+/* `member->error` says what went wrong. Returns false. */
+static bool setback(weir_member *member, rd_kafka_resp_err_t code)
+{
+    weir_time now = weir_steady_clock();
+    weir_time patience = (member->kafka->settings.stop_at_end ? 60 : 300) * WEIR_SECOND;
+    if (!member->troubled_since)
+        member->troubled_since = now;
+    member->failed |= weir_kafka_hopeless(code) || now - member->troubled_since > patience;
+    if (!member->failed && !member->closing && weir_log_due(++member->setbacks))
+        weir_log(WEIR_LOG_WARNING, "%s; going back to the last commit", member->error.message);
+    member->reading = false;
+    member->retry_at = now + WEIR_SECOND / 4;
+    weir_courier_stop(member->kafka->bound);
+    return false;
+}
+
+static bool courier_setback(weir_member *member, const weir_courier *courier)
+{
+    return setback(member, weir_courier_failure(courier, &member->error));
+}
+
+static bool offsets_setback(weir_member *member, rd_kafka_resp_err_t code, const char *action)
+{
+    weir_kafka_fail(&member->error, code, "cannot %s the offsets of the group %s at %s", action,
+                    member->kafka->group, member->kafka->brokers);
+    return setback(member, code);
+}
+
+static rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t code, const offset_list *list)
+{
+    for (int i = 0; !code && i < list->cnt; i++)
+        code = list->elems[i].err;
+    return code;
+}
+
+/* The note of an offset; NULL if it has none of weir's, as after an operator has reset it. */
+static json_t *note_of(const rd_kafka_topic_partition_t *item)
+{
+    json_t *note = item->metadata ? json_loadb(item->metadata, item->metadata_size, 0, NULL) : NULL;
+    if (json_object_get(note, "weir"))
+        return note;
+    json_decref(note);
+    return NULL;
+}
+
+static offset_list *positions(const weir_member *member, bool owned)
+{
+    const weir_inbox *inbox = member->inbox;
+    offset_list *list = rd_kafka_topic_partition_list_new((int)inbox->count);
+    for (const weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
+        if (p->position < 0)
+            continue;
+        json_t *note = weir_must(
+            json_pack("{s:i, s:s*, s:[I,I,I]}", "weir", NOTE_FORMAT, "owner",
+                      owned && is_transactional(member) ? member->id : NULL, "budget",
+                      (json_int_t)p->spending.terms, (json_int_t)p->spending.period,
+                      (json_int_t)p->spending.spent));
+        rd_kafka_topic_partition_t *item =
+            rd_kafka_topic_partition_list_add(list, p->input->name, p->number);
+        item->offset = p->position;
+        item->metadata = weir_must(json_dumps(note, JSON_COMPACT));
+        item->metadata_size = strlen(item->metadata);
+        json_decref(note);
+    }
+    return list;
+}
+
+/* Commits the positions outside any transaction. */
+static rd_kafka_resp_err_t sign(weir_member *member, bool owned)
+{
+    offset_list *list = positions(member, owned);
+    rd_kafka_resp_err_t code =
+        list->cnt ? rd_kafka_commit(member->inbox->consumer, list, 0) : RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_topic_partition_list_destroy(list);
+    return code;
+}
+
+static bool fence(weir_member *member, const char *id)
+{
+    weir_courier *usurper = weir_courier_new(member->kafka);
+    bool ok = weir_courier_start(usurper, id) || courier_setback(member, usurper);
+    weir_courier_free(usurper);
+    return ok;
+}
+
+/* The probe reads the offsets even while a transaction that would move them is open. */
+static bool fence_last_owners(weir_member *member)
+{
+    offset_list *list = rd_kafka_topic_partition_list_copy(member->assigned);
+    rd_kafka_resp_err_t code =
+        first_error(rd_kafka_committed(member->kafka->probe, list, WEIR_KAFKA_PATIENCE_MS), list);
+    bool ok = !code || offsets_setback(member, code, "read");
+    json_t *fenced = weir_must(json_pack("{s:b}", member->id, true));
+    for (int i = 0; ok && i < list->cnt; i++) {
+        json_t *note = note_of(&list->elems[i]);
+        const char *owner = json_string_value(json_object_get(note, "owner"));
+        if (note && json_integer_value(json_object_get(note, "weir")) != NOTE_FORMAT) {
+            member->failed = true;
+            ok = weir_fail(&member->error, WEIR_IO_FAILED,
+                           "the offsets of the group %s were written by a newer weir",
+                           member->kafka->group);
+        } else if (owner && is_transactional(member) && !json_object_get(fenced, owner)) {
+            json_object_set_new(fenced, owner, json_true());
+            ok = fence(member, owner);
+        }
+        json_decref(note);
+    }
+    json_decref(fenced);
+    rd_kafka_topic_partition_list_destroy(list);
+    return ok;
+}
+
+static weir_spending spending_of(const rd_kafka_topic_partition_t *item)
+{
+    json_int_t terms = 0;
+    json_int_t period = 0;
+    json_int_t spent = 0;
+    json_t *note = note_of(item);
+    json_unpack(note, "{s:[III]}", "budget", &terms, &period, &spent);
+    json_decref(note);
+    return (weir_spending){.terms = terms, .period = period, .spent = spent};
+}
+
+static bool read_from_last_commit(weir_member *member)
+{
+    weir_inbox *inbox = member->inbox;
+    offset_list *list = rd_kafka_topic_partition_list_copy(member->assigned);
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (list->cnt)
+        code = first_error(rd_kafka_committed(inbox->consumer, list, WEIR_KAFKA_PATIENCE_MS), list);
+    if (!code) {
+        weir_inbox_assign(inbox, list);
+        for (size_t i = 0; i < inbox->count; i++)
+            inbox->partitions[i].spending = spending_of(&list->elems[i]);
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    return !code || offsets_setback(member, code, "read");
+}
+
+static bool adopt(weir_member *member)
+{
+    weir_kafka *kafka = member->kafka;
+    if (kafka->writes_topics &&
+        !weir_courier_start(kafka->bound, is_transactional(member) ? member->id : NULL))
+        return courier_setback(member, kafka->bound);
+    rd_kafka_resp_err_t code = weir_inbox_survey(member->inbox, &member->error);
+    if (code)
+        return setback(member, code);
+    if ((member->assigned->cnt && !fence_last_owners(member)) || !read_from_last_commit(member))
+        return false;
+    if ((code = sign(member, true)))
+        return offsets_setback(member, code, "commit");
+
+    member->reading = true;
+    member->dirty = member->urgent = false;
+    member->handled = 0;
+    member->committed_at = weir_steady_clock();
+    if (member->rider.adopted)
+        member->rider.adopted(member->rider.context);
+    return true;
+}
+
+static bool commit_offsets(weir_member *member, const offset_list *list)
+{
+    weir_courier *courier = member->kafka->bound;
+    if (is_transactional(member))
+        return weir_courier_commit(courier, list, member->membership) ||
+               courier_setback(member, courier);
+    if (!weir_courier_flush(courier))
+        return courier_setback(member, courier);
+    rd_kafka_resp_err_t code = rd_kafka_commit(member->inbox->consumer, list, 0);
+    return !code || offsets_setback(member, code, "commit");
+}
+
+static bool commit(weir_member *member)
+{
+    weir_source *source = member->source;
+    if (member->handled && source->deliver && !source->deliver(source->engine, &member->error)) {
+        member->failed = true;
+        return false;
+    }
+    /* Only by its offsets can the group refuse a transaction from a member that it has expelled. */
+    offset_list *list = positions(member, true);
+    bool ok = true;
+    if (list->cnt) {
+        if (member->rider.committing)
+            member->rider.committing(member->rider.context, member->all_read);
+        ok = commit_offsets(member, list);
+        if (ok && member->rider.committed)
+            member->rider.committed(member->rider.context);
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    if (!ok)
+        return false;
+    if (member->troubled_since)
+        weir_log(WEIR_LOG_INFO, "the group %s commits again", member->kafka->group);
+    member->troubled_since = 0;
+    member->dirty = member->urgent = false;
+    member->handled = 0;
+    member->committed_at = weir_steady_clock();
+    return true;
+}
+
+static void forget_assignment(weir_member *member)
+{
+    if (member->assigned) {
+        rd_kafka_topic_partition_list_destroy(member->assigned);
+        rd_kafka_consumer_group_metadata_destroy(member->membership);
+    }
+    member->assigned = NULL;
+    member->reading = false;
+}
+
+void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
+                           const offset_list *partitions)
+{
+    rd_kafka_t *consumer = member->inbox->consumer;
+    if (member->reading && rd_kafka_assignment_lost(consumer)) {
+        weir_fail(&member->error, WEIR_IO_FAILED, "the group %s has expelled this instance",
+                  member->kafka->group);
+        setback(member, RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST);
+    }
+    if (member->reading && !member->failed && (!member->dirty || commit(member)))
+        sign(member, false); /* if this fails, the next owner fences a producer that is idle */
+    forget_assignment(member);
+    if (change != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+        weir_inbox_unassign(member->inbox);
+        return;
+    }
+    /* Taken now: once expelled, librdkafka reports a generation that brokers do not check. */
+    member->membership = rd_kafka_consumer_group_metadata(consumer);
+    member->assigned = rd_kafka_topic_partition_list_copy(partitions);
+    member->retry_at = 0;
+    offset_list *none_yet = rd_kafka_topic_partition_list_new(0);
+    weir_inbox_assign(member->inbox, none_yet);
+    rd_kafka_topic_partition_list_destroy(none_yet);
+}
+
+bool weir_member_join(weir_member *member, weir_source *source, weir_inbox *inbox,
+                      weir_error *error)
+{
+    weir_kafka *kafka = inbox->kafka;
+    *member = (weir_member){.kafka = kafka, .inbox = inbox, .source = source};
+    uint64_t unique;
+    if (getentropy(&unique, sizeof unique) != 0)
+        return weir_fail(error, WEIR_IO_FAILED, "cannot make a transactional id: no randomness");
+    /* Two live instances with one id would fence each other for ever, so the user's is a prefix. */
+    const char *prefix = weir_kafka_property(kafka, "transactional.id");
+    snprintf(member->id, sizeof member->id, "%s%.250s.%016" PRIx64, prefix ? "" : "weir.",
+             prefix ? prefix : kafka->group, unique);
+
+    offset_list *topics = rd_kafka_topic_partition_list_new((int)inbox->input_count);
+    for (size_t i = 0; i < inbox->input_count; i++)
+        rd_kafka_topic_partition_list_add(topics, inbox->inputs[i].name, RD_KAFKA_PARTITION_UA);
+    rd_kafka_resp_err_t code = rd_kafka_subscribe(inbox->consumer, topics);
+    rd_kafka_topic_partition_list_destroy(topics);
+    return !code || weir_kafka_fail(error, code, "cannot join the group %s", kafka->group);
+}
+
+static weir_time time_to_commit(const weir_member *member, bool busy)
+{
+    if (!member->reading || !member->dirty)
+        return WEIR_END_OF_TIME;
+    if (member->urgent || member->handled >= MOST_UNCOMMITTED)
+        return 0;
+    weir_time interval = !is_transactional(member) ? COMMIT_WITHOUT_TRANSACTIONS
+                         : busy                    ? COMMIT_WHEN_BUSY
+                                                   : COMMIT_WHEN_IDLE;
+    weir_time left = member->committed_at + interval - weir_steady_clock();
+    return left > 0 ? left : 0;
+}
+
+weir_time weir_member_leisure(const weir_member *member)
+{
+    return time_to_commit(member, false);
+}
+
+bool weir_member_tend(weir_member *member, bool busy, weir_error *error)
+{
+    if (member->reading && !weir_courier_tend(member->kafka->bound))
+        courier_setback(member, member->kafka->bound);
+    if (!member->failed && !member->reading && member->assigned &&
+        !rd_kafka_assignment_lost(member->inbox->consumer) &&
+        weir_steady_clock() >= member->retry_at && adopt(member))
+        member->dirty = member->troubled_since != 0; /* a commit shows that the trouble is over */
+    if (!member->failed && time_to_commit(member, busy) == 0)
+        commit(member);
+    if (member->failed)
+        *error = member->error;
+    return !member->failed;
+}
+
+/* Leaves out the partitions that are empty. */
+static offset_list *find_ends(const weir_member *member)
+{
+    offset_list *all = weir_inbox_everything(member->inbox);
+    offset_list *ends = rd_kafka_topic_partition_list_new(all->cnt);
+    for (int i = 0; ends && i < all->cnt; i++) {
+        const rd_kafka_topic_partition_t *item = &all->elems[i];
+        int64_t low;
+        int64_t high;
+        if (rd_kafka_query_watermark_offsets(member->kafka->probe, item->topic, item->partition,
+                                             &low, &high, WEIR_KAFKA_PATIENCE_MS)) {
+            rd_kafka_topic_partition_list_destroy(ends);
+            ends = NULL;
+        } else if (low < high) {
+            rd_kafka_topic_partition_list_add(ends, item->topic, item->partition)->offset = high;
+        }
+    }
+    rd_kafka_topic_partition_list_destroy(all);
+    return ends;
+}
+
+static bool others_have_ended(weir_member *member)
+{
+    int32_t partitions = 0;
+    for (size_t i = 0; i < member->inbox->input_count; i++)
+        partitions += member->inbox->inputs[i].partitions;
+    if (member->assigned->cnt == partitions)
+        return true;
+    if (!member->ends && !(member->ends = find_ends(member)))
+        return false;
+    offset_list *list = rd_kafka_topic_partition_list_copy(member->ends);
+    bool ended = !list->cnt || !first_error(rd_kafka_committed(member->kafka->probe, list,
+                                                               WEIR_KAFKA_PATIENCE_MS),
+                                            list);
+    for (int i = 0; ended && i < list->cnt; i++) {
+        const rd_kafka_topic_partition_t *item = &list->elems[i];
+        ended = item->offset >= member->ends->elems[i].offset ||
+                rd_kafka_topic_partition_list_find(member->assigned, item->topic, item->partition);
+    }
+    rd_kafka_topic_partition_list_destroy(list);
+    return ended;
+}
+
+bool weir_member_all_read(weir_member *member)
+{
+    if (!member->reading || weir_inbox_watermark(member->inbox) != WEIR_END_OF_TIME ||
+        (member->dirty && !commit(member)) || !others_have_ended(member))
+        return false;
+    /* One more commit tells the ledger. */
+    member->all_read = true;
+    return member->all_read = !member->rider.committing || commit(member);
+}
+
+bool weir_member_finish(weir_member *member, weir_error *error)
+{
+    member->closing = true;
+    if (!member->reading || !member->dirty || commit(member))
+        return true;
+    *error = member->error;
+    return false;
+}
+
+void weir_member_leave(weir_member *member)
+{
+    if (member->reading && !member->dirty && member->closing && !member->kafka->troubled)
+        sign(member, false);
+    forget_assignment(member);
+    weir_courier_stop(member->kafka->bound);
+}
+
+void weir_member_close(weir_member *member)
+{
+    forget_assignment(member);
+    if (member->ends)
+        rd_kafka_topic_partition_list_destroy(member->ends);
+}
