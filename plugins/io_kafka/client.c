@@ -76,7 +76,8 @@ rd_kafka_t *weir_kafka_client(weir_kafka *kafka, const weir_role *role, weir_err
     set_all(conf, role->defaults);
     const char *name;
     json_t *value;
-    json_object_foreach (kafka->properties, name, value) {
+    json_object_foreach(kafka->properties, name, value)
+    {
         if (strcmp(name, "group.id") != 0 && strcmp(name, "transactional.id") != 0)
             set_all(conf, WEIR_PROPERTIES({name, json_string_value(value)}));
     }
@@ -220,8 +221,8 @@ static bool connect_to_brokers(weir_kafka *kafka, weir_error *error)
 
     weir_role role = {
         .type = RD_KAFKA_CONSUMER,
-        .fixed = WEIR_PROPERTIES({"isolation.level", "read_uncommitted"},
-                                 {"group.id", kafka->group}),
+        .fixed =
+            WEIR_PROPERTIES({"isolation.level", "read_uncommitted"}, {"group.id", kafka->group}),
     };
     kafka->quiet_until = WEIR_END_OF_TIME; /* a failure to start is told once, as the error */
     kafka->probe = weir_kafka_client(kafka, &role, error);

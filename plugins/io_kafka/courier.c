@@ -55,7 +55,8 @@ static bool succeeded(weir_courier *courier, rd_kafka_error_t *outcome, const ch
         return true;
     rd_kafka_poll(courier->producer, 0);
     rd_kafka_resp_err_t code = rd_kafka_error_code(outcome);
-    if (!courier->failure || (weir_kafka_hopeless(code) && !weir_kafka_hopeless(courier->failure))) {
+    if (!courier->failure ||
+        (weir_kafka_hopeless(code) && !weir_kafka_hopeless(courier->failure))) {
         courier->failure = code;
         weir_kafka_fail(&courier->error, code, "cannot %s at %s (%s)", action,
                         courier->part.kafka->brokers, rd_kafka_error_string(outcome));

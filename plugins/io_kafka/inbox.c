@@ -11,9 +11,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
-#define SLACK WEIR_SECOND           /* of event time, by which the merge may run ahead */
-#define PATIENCE (5 * WEIR_SECOND)  /* with a partition that is behind and sends nothing */
-#define NUDGE_EVERY 4096            /* messages */
+#define SLACK WEIR_SECOND          /* of event time, by which the merge may run ahead */
+#define PATIENCE (5 * WEIR_SECOND) /* with a partition that is behind and sends nothing */
+#define NUDGE_EVERY 4096           /* messages */
 #define NUDGE_GAP (WEIR_SECOND / 50)
 
 static const weir_property defaults[] = {
@@ -336,11 +336,6 @@ void weir_inbox_wait(weir_inbox *inbox, weir_time longest)
     eventfd_t rings;
     if (poll(&doorbell, 1, (int)((longest + WEIR_MILLISECOND - 1) / WEIR_MILLISECOND)) > 0)
         eventfd_read(inbox->doorbell, &rings);
-}
-
-void weir_inbox_ring(weir_inbox *inbox)
-{
-    eventfd_write(inbox->doorbell, 1);
 }
 
 weir_time weir_partition_mark(const weir_partition *partition)

@@ -87,9 +87,6 @@ bool weir_inbox_settle(weir_inbox *inbox);
 
 void weir_inbox_wait(weir_inbox *inbox, weir_time longest);
 
-/* Any thread: ends the present or next wait. */
-void weir_inbox_ring(weir_inbox *inbox);
-
 /* Notes a consumer's error in `failure`, unless librdkafka will get over it. */
 void weir_inbox_trouble(weir_inbox *inbox, const rd_kafka_message_t *message);
 

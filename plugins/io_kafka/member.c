@@ -76,11 +76,11 @@ static offset_list *positions(const weir_member *member, bool owned)
     for (const weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
         if (p->position < 0)
             continue;
-        json_t *note = weir_must(
-            json_pack("{s:i, s:s*, s:[I,I,I]}", "weir", NOTE_FORMAT, "owner",
-                      owned && is_transactional(member) ? member->id : NULL, "budget",
-                      (json_int_t)p->spending.terms, (json_int_t)p->spending.period,
-                      (json_int_t)p->spending.spent));
+        json_t *note =
+            weir_must(json_pack("{s:i, s:s*, s:[I,I,I]}", "weir", NOTE_FORMAT, "owner",
+                                owned && is_transactional(member) ? member->id : NULL, "budget",
+                                (json_int_t)p->spending.terms, (json_int_t)p->spending.period,
+                                (json_int_t)p->spending.spent));
         rd_kafka_topic_partition_t *item =
             rd_kafka_topic_partition_list_add(list, p->input->name, p->number);
         item->offset = p->position;
@@ -347,9 +347,9 @@ static bool others_have_ended(weir_member *member)
     if (!member->ends && !(member->ends = find_ends(member)))
         return false;
     offset_list *list = rd_kafka_topic_partition_list_copy(member->ends);
-    bool ended = !list->cnt || !first_error(rd_kafka_committed(member->kafka->probe, list,
-                                                               WEIR_KAFKA_PATIENCE_MS),
-                                            list);
+    bool ended =
+        !list->cnt ||
+        !first_error(rd_kafka_committed(member->kafka->probe, list, WEIR_KAFKA_PATIENCE_MS), list);
     for (int i = 0; ended && i < list->cnt; i++) {
         const rd_kafka_topic_partition_t *item = &list->elems[i];
         ended = item->offset >= member->ends->elems[i].offset ||

@@ -12,7 +12,7 @@
 
 #define BATCH_MESSAGES 1024
 #define BATCH_BYTES ((size_t)1 << 20)
-#define LONGEST_WAIT (200 * WEIR_MILLISECOND)
+#define LONGEST_WAIT (WEIR_PATIENCE_MS * WEIR_MILLISECOND)
 #define HEADER_OVERHEAD 10 /* the lengths of its name and value */
 
 typedef struct {
@@ -205,11 +205,6 @@ static bool source_done(weir_source *source, size_t count, bool last, weir_error
     return !last || !self->grouped || weir_member_finish(&self->member, error);
 }
 
-static void source_interrupt(weir_source *source)
-{
-    weir_inbox_ring(&self_of(source)->inbox);
-}
-
 static void source_close(weir_source *source)
 {
     kafka_source *self = self_of(source);
@@ -227,7 +222,6 @@ static void source_close(weir_source *source)
 static const weir_source_calls calls = {
     .poll = source_poll,
     .done = source_done,
-    .interrupt = source_interrupt,
     .close = source_close,
 };
 
