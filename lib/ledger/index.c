@@ -15,10 +15,11 @@
 #define PAGE_SLOTS (PAGE_BUCKETS * SLOTS)
 #define PAGE_WORDS (WEIR_PAGE_SIZE / sizeof(uint64_t))
 
-#define EVENT_BYTES 63.5 /* what a row and its share of the slots may take */
-#define SPARSEST 0.4     /* the share of a new table's slots that are filled */
-#define DENSEST 0.82
-#define FULL 0.9
+#define EVENT_BYTES 62.5 /* what a row and its share of the slots may take */
+#define SPARSEST 0.36    /* the share of a new table's slots that are filled */
+#define DENSEST 0.87
+#define COLD_LOAD 0.8
+#define GROWTH 0.55 /* the share of a new table's free slots that may be filled */
 #define FILTER_SLOTS_PER_WORD 4
 
 static inline size_t shard_of(uint64_t hash)
@@ -76,30 +77,52 @@ static inline int64_t number_of(const weir_queue *queue, uint32_t low_half)
     return queue->head + (uint32_t)(low_half - (uint32_t)queue->head);
 }
 
-static inline unsigned live_slots(const weir_queue *queue, const weir_bucket *bucket)
+static inline bool is_live(const weir_queue *queue, const weir_bucket *bucket, unsigned slot)
 {
-    unsigned slots = 0;
-    for (unsigned i = 0; i < SLOTS; i++)
-        slots |= (unsigned)(number_of(queue, bucket->rows[i]) < queue->tail) << i;
-    return slots & ~slots_with(bucket, 0);
+    uint32_t from_head = bucket->rows[slot] - (uint32_t)queue->head;
+    return (bucket->prints[slot] != 0) & (from_head < (uint32_t)(queue->tail - queue->head));
 }
 
 /* Tables in memory. */
 
-static weir_table new_table(weir_index *index, size_t slots, double load)
+/* A table being filled in bulk. Counts spare it from reading a bucket that it has just written. */
+typedef struct {
+    weir_table table;
+    uint8_t *filled; /* of each bucket */
+} draft;
+
+static draft new_draft(weir_index *index, size_t slots, double load)
 {
     size_t page_count = (size_t)((double)slots / load) / PAGE_SLOTS + 1;
     weir_table table = {
         .pages = (weir_bucket **)weir_alloc(page_count, sizeof(weir_bucket *)),
         .page_count = (uint32_t)page_count,
-        .room = (uint32_t)((double)(page_count * PAGE_SLOTS) * FULL),
+        .room = (uint32_t)((double)(page_count * PAGE_SLOTS) * (load + (1 - load) * GROWTH) -
+                           (double)slots),
     };
     for (size_t i = 0; i < page_count; i++)
         table.pages[i] = memset(weir_pool_take(index->queue->pool), 0, WEIR_PAGE_SIZE);
     index->resident += page_count;
     if (page_count > index->reserve)
         index->reserve = page_count;
-    return table;
+    return (draft){table, weir_alloc(page_count, PAGE_BUCKETS)};
+}
+
+static inline void draft_add(const draft *into, uint32_t print, uint32_t row)
+{
+    size_t at = scale(print, into->table.page_count * PAGE_BUCKETS);
+    while (into->filled[at] == SLOTS)
+        at = next_bucket(at, into->table.page_count);
+    weir_bucket *bucket = bucket_at(&into->table, at);
+    unsigned slot = into->filled[at]++;
+    bucket->prints[slot] = print;
+    bucket->rows[slot] = row;
+}
+
+static weir_table finish_draft(draft *done)
+{
+    free(done->filled);
+    return done->table;
 }
 
 static void free_table(weir_index *index, weir_table *table)
@@ -123,23 +146,40 @@ static inline void insert(weir_table *table, uint32_t print, uint32_t row)
     table->room--;
 }
 
-static size_t count_live(const weir_queue *queue, const weir_bucket *page)
+static uint32_t count_live(const weir_queue *queue, const weir_bucket *page)
 {
-    size_t count = 0;
+    uint32_t count = 0;
     for (size_t i = 0; i < PAGE_BUCKETS; i++)
         for (unsigned slot = 0; slot < SLOTS; slot++)
-            count += (page[i].prints[slot] != 0) & (page[i].rows[slot] - (uint32_t)queue->head <
-                                                    (uint32_t)(queue->tail - queue->head));
+            count += is_live(queue, &page[i], slot);
     return count;
 }
 
-static void copy_live(const weir_queue *queue, const weir_bucket *page, weir_table *table)
+typedef struct {
+    uint32_t print;
+    uint32_t row;
+} lone_slot;
+
+/* Without a branch, as whether a slot is live is a toss of a coin. */
+static size_t gather_live(const weir_queue *queue, const weir_bucket *page,
+                          lone_slot *restrict live)
 {
+    size_t count = 0;
     for (size_t i = 0; i < PAGE_BUCKETS; i++)
-        for (unsigned slots = live_slots(queue, &page[i]); slots; slots &= slots - 1) {
-            int slot = __builtin_ctz(slots);
-            insert(table, page[i].prints[slot], page[i].rows[slot]);
+        for (unsigned slot = 0; slot < SLOTS; slot++) {
+            live[count] = (lone_slot){page[i].prints[slot], page[i].rows[slot]};
+            count += is_live(queue, &page[i], slot);
         }
+    return count;
+}
+
+static void copy_page(const weir_queue *queue, const weir_bucket *page, void *into)
+{
+    lone_slot live[PAGE_SLOTS];
+    size_t count = gather_live(queue, page, live);
+    const draft fresh = *(draft *)into;
+    for (size_t i = 0; i < count; i++)
+        draft_add(&fresh, live[i].print, live[i].row);
 }
 
 /* Narrow rows leave room for a sparse table, which is quicker and is rebuilt less often. */
@@ -156,11 +196,11 @@ static void rebuild(weir_index *index, weir_table *table)
     size_t live = 0;
     for (size_t i = 0; i < table->page_count; i++)
         live += count_live(index->queue, table->pages[i]);
-    weir_table fresh = new_table(index, live, starting_load(index->queue));
+    draft fresh = new_draft(index, live, starting_load(index->queue));
     for (size_t i = 0; i < table->page_count; i++)
-        copy_live(index->queue, table->pages[i], &fresh);
+        copy_page(index->queue, table->pages[i], &fresh);
     free_table(index, table);
-    *table = fresh;
+    *table = finish_draft(&fresh);
 }
 
 /* Tables in the spill. */
@@ -228,11 +268,6 @@ static void count_page(const weir_queue *queue, const weir_bucket *page, void *c
     *(uint64_t *)count += count_live(queue, page);
 }
 
-static void copy_page(const weir_queue *queue, const weir_bucket *page, void *table)
-{
-    copy_live(queue, page, table);
-}
-
 static bool store_table(weir_pool *pool, const weir_table *table, weir_cold_table *cold)
 {
     cold->places = weir_alloc(table->page_count, sizeof *cold->places);
@@ -249,10 +284,11 @@ static bool spill_shard(weir_index *index, size_t shard)
     uint64_t live = 0;
     if (!visit_shard(index, shard, count_page, &live))
         return false;
-    weir_table merged = new_table(index, live, DENSEST);
+    draft both = new_draft(index, live, COLD_LOAD);
+    bool copied = visit_shard(index, shard, copy_page, &both);
+    weir_table merged = finish_draft(&both);
     weir_cold_table cold = {.end = index->queue->tail};
-    bool stored =
-        visit_shard(index, shard, copy_page, &merged) && store_table(pool, &merged, &cold);
+    bool stored = copied && store_table(pool, &merged, &cold);
     if (stored) {
         free_table(index, &index->hot[shard]);
         free_cold(pool, &index->cold[shard]);
@@ -380,21 +416,10 @@ void weir_index_free(weir_index *index)
 
 /* Snapshots: for each shard, a count and then its live slots. */
 
-typedef struct {
-    uint32_t print;
-    uint32_t row;
-} saved_slot;
-
 static void save_page(const weir_queue *queue, const weir_bucket *page, void *writer)
 {
-    saved_slot saved[PAGE_SLOTS];
-    size_t count = 0;
-    for (size_t i = 0; i < PAGE_BUCKETS; i++)
-        for (unsigned slots = live_slots(queue, &page[i]); slots; slots &= slots - 1) {
-            int slot = __builtin_ctz(slots);
-            saved[count++] = (saved_slot){page[i].prints[slot], page[i].rows[slot]};
-        }
-    weir_put(writer, saved, count * sizeof *saved);
+    lone_slot live[PAGE_SLOTS];
+    weir_put(writer, live, gather_live(queue, page, live) * sizeof *live);
 }
 
 void weir_index_save(const weir_index *index, weir_writer *writer)
@@ -413,18 +438,20 @@ static bool load_shard(weir_index *index, weir_table *table, weir_reader *reader
     uint64_t left = 0;
     if (!weir_get(reader, &left, sizeof left) || left > UINT32_MAX)
         return false;
-    if (left)
-        *table = new_table(index, left, starting_load(index->queue));
-    saved_slot saved[PAGE_SLOTS];
+    if (!left)
+        return true;
+    draft fresh = new_draft(index, left, starting_load(index->queue));
+    lone_slot saved[PAGE_SLOTS];
     while (left) {
         size_t count = left < PAGE_SLOTS ? left : PAGE_SLOTS;
         if (!weir_get(reader, saved, count * sizeof *saved))
-            return false;
+            break;
         for (size_t i = 0; i < count; i++)
-            insert(table, saved[i].print, saved[i].row);
+            draft_add(&fresh, saved[i].print, saved[i].row);
         left -= count;
     }
-    return true;
+    *table = finish_draft(&fresh);
+    return !left;
 }
 
 bool weir_index_load(weir_index *index, weir_reader *reader, void (*make_room)(void *context),

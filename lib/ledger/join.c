@@ -140,7 +140,8 @@ static inline int64_t cutoff(const weir_join *join)
 static void tell_matured(void *context, int64_t number, const weir_row *row)
 {
     const weir_join *join = context;
-    weir_pending event = weir_row_event(row, number);
+    weir_pending event;
+    weir_row_event(row, number, &event);
     join->observer.matured(join->observer.context, &event);
 }
 
@@ -148,8 +149,10 @@ static void tell_change(const weir_join *join,
                         void (*tell)(void *, const weir_pending *, const weir_pending *),
                         int64_t number, const weir_row *before, const weir_row *after)
 {
-    weir_pending was = weir_row_event(before, number);
-    weir_pending is = weir_row_event(after, number);
+    weir_pending was;
+    weir_row_event(before, number, &was);
+    weir_pending is;
+    weir_row_event(after, number, &is);
     tell(join->observer.context, &was, &is);
 }
 
@@ -366,7 +369,7 @@ static void apply_label(weir_join *join, int64_t number, weir_row *row, weir_tim
 static void keep_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_time time,
                          weir_label label)
 {
-    weir_row row = {.time = position(join), .label = label & 3, .words = {(uint64_t)time}};
+    weir_row row = {.time = position(join), .label = (uint8_t)label, .words = {(uint64_t)time}};
     weir_row old;
     int64_t number = weir_index_find(&labels->index, hash, &old);
     if (number >= 0) {
@@ -447,7 +450,8 @@ static inline void add_event(weir_join *join, uint64_t id, uint64_t hash, weir_r
         join->state.disordered_to = number + 1;
         events->front = INT64_MIN;
     }
-    weir_pending added = weir_row_event(row, number);
+    weir_pending added;
+    weir_row_event(row, number, &added);
     join->observer.added(join->observer.context, &added);
 }
 
@@ -461,7 +465,7 @@ bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event)
     bool is_new = number < 0;
     if (is_new) {
         number = shelves[EVENTS].queue.tail;
-        row = weir_row_of(event);
+        weir_row_of(event, &row);
         add_event(join, id, hash, &row);
         if (!is_empty(&shelves[EARLY]))
             claim_waiting(join, &shelves[EARLY], hash, &row);

@@ -5,7 +5,15 @@
 
 #include <stdlib.h>
 
-#define CORE_SIZE offsetof(weir_row, weight)
+/* A stored row: its time, its marks, its report, its tags, and then what varies. */
+enum {
+    MARKS_AT = 8,
+    REPORT_AT = 12,
+    TAGS_AT = 16,
+    CORE_SIZE = 20
+};
+
+#define AHEAD 512 /* bytes that both ends prefetch */
 #define WEIGHT_VARIES (1U << WEIR_ROW_WORDS)
 
 /* Where a row is. */
@@ -30,9 +38,18 @@ static inline weir_queue_page *page_at(const weir_queue *queue, int64_t page)
     return &queue->pages[page - queue->base];
 }
 
+static inline void pack_core(const weir_row *row, char *bytes)
+{
+    uint32_t marks = row->check << 4 | (uint32_t)(row->decision << 3 | row->side << 2 | row->label);
+    memcpy(bytes, &row->time, sizeof row->time);
+    memcpy(bytes + MARKS_AT, &marks, sizeof marks);
+    memcpy(bytes + REPORT_AT, &row->report, sizeof row->report);
+    memcpy(bytes + TAGS_AT, row->tags, sizeof row->tags);
+}
+
 static inline void pack(const weir_era *era, const weir_row *row, char *bytes)
 {
-    memcpy(bytes, row, CORE_SIZE);
+    pack_core(row, bytes);
     bytes += CORE_SIZE;
     for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
         if (era->varies >> i & 1) {
@@ -45,14 +62,24 @@ static inline void pack(const weir_era *era, const weir_row *row, char *bytes)
 
 static inline void unpack(const weir_era *era, const char *bytes, weir_row *row)
 {
-    *row = era->constants;
-    memcpy(row, bytes, CORE_SIZE);
+    uint32_t marks = 0;
+    memcpy(&row->time, bytes, sizeof row->time);
+    memcpy(&marks, bytes + MARKS_AT, sizeof marks);
+    memcpy(&row->report, bytes + REPORT_AT, sizeof row->report);
+    memcpy(row->tags, bytes + TAGS_AT, sizeof row->tags);
+    row->check = marks >> 4;
+    row->decision = marks >> 3 & 1;
+    row->side = marks >> 2 & 1;
+    row->label = marks & 3;
     bytes += CORE_SIZE;
-    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
+    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++) {
+        row->words[i] = era->words[i];
         if (era->varies >> i & 1) {
             memcpy(&row->words[i], bytes, sizeof row->words[i]);
             bytes += sizeof row->words[i];
         }
+    }
+    row->weight = (uint16_t)era->weight;
     if (era->varies & WEIGHT_VARIES)
         memcpy(&row->weight, bytes, sizeof row->weight);
 }
@@ -110,7 +137,8 @@ static void begin_era(weir_queue *queue, uint32_t varies, const weir_row *row)
         .width = (uint32_t)width,
         .varies = varies,
         .page_rows = (int64_t)(WEIR_PAGE_SIZE / width),
-        .constants = *row,
+        .weight = row->weight,
+        .words = {row->words[0], row->words[1], row->words[2], row->words[3]},
     };
 }
 
@@ -119,9 +147,9 @@ static inline void widen_for(weir_queue *queue, const weir_row *row)
     if (!queue->era_count)
         begin_era(queue, 0, row);
     const weir_era *era = &queue->eras[queue->era_count - 1];
-    uint32_t varies = era->varies | (row->weight != era->constants.weight ? WEIGHT_VARIES : 0);
+    uint32_t varies = era->varies | (row->weight != era->weight ? WEIGHT_VARIES : 0);
     for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
-        varies |= (uint32_t)(row->words[i] != era->constants.words[i]) << i;
+        varies |= (uint32_t)(row->words[i] != era->words[i]) << i;
     if (varies != era->varies)
         begin_era(queue, varies, row);
 }
@@ -132,6 +160,7 @@ void weir_queue_push(weir_queue *queue, const weir_row *row)
     spot at = locate(queue, queue->tail++);
     weir_queue_page *page = at.page < queue->end_page ? page_at(queue, at.page) : add_page(queue);
     pack(at.era, row, page->bytes + at.offset);
+    __builtin_prefetch(page->bytes + (at.offset + AHEAD) % WEIR_PAGE_SIZE, 1);
     if (row->time < page->oldest)
         page->oldest = row->time;
     count_unlabelled(queue, page, row->label == WEIR_NO_LABEL);
@@ -165,9 +194,9 @@ bool weir_queue_set(weir_queue *queue, int64_t number, const weir_row *before,
 {
     spot at = locate(queue, number);
     weir_queue_page *page = page_at(queue, at.page);
-    if (page->bytes)
-        memcpy(page->bytes + at.offset, after, CORE_SIZE);
-    else if (!weir_pool_write(queue->pool, page->place + at.offset, after, CORE_SIZE))
+    char core[CORE_SIZE];
+    pack_core(after, page->bytes ? page->bytes + at.offset : core);
+    if (!page->bytes && !weir_pool_write(queue->pool, page->place + at.offset, core, sizeof core))
         return false;
     if (after->time < page->oldest)
         page->oldest = after->time;
@@ -199,7 +228,9 @@ bool weir_queue_front(weir_queue *queue, weir_row *row)
             drop_head_page(queue);
         if (!page_at(queue, at.page)->bytes)
             fetch(queue, at.page);
-        unpack(at.era, page_at(queue, at.page)->bytes + at.offset, row);
+        const char *bytes = page_at(queue, at.page)->bytes;
+        unpack(at.era, bytes + at.offset, row);
+        __builtin_prefetch(bytes + (at.offset + AHEAD) % WEIR_PAGE_SIZE);
         if (row->label != WEIR_ROW_GONE)
             return true;
     }

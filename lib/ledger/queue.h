@@ -19,10 +19,10 @@
 typedef struct {
     /* These are always stored, and can be changed. */
     weir_time time;
-    uint32_t check : WEIR_ROW_CHECK_BITS; /* the bits of its hash that the index does not keep */
-    uint32_t decision : 1;
-    uint32_t side : 1;
-    uint32_t label : 2;
+    uint32_t check; /* WEIR_ROW_CHECK_BITS of its hash, which the index does not keep */
+    bool decision;
+    bool side;
+    uint8_t label;
     uint32_t report; /* when its label came */
     uint16_t tags[2];
     /* These are stored if they vary, and are fixed. */
@@ -36,7 +36,8 @@ typedef struct {
     uint32_t width;  /* of a row, in bytes */
     uint32_t varies; /* a bit for each word, and then one for the weight */
     int64_t page_rows;
-    weir_row constants;
+    uint64_t weight; /* the values that do not vary */
+    uint64_t words[WEIR_ROW_WORDS];
 } weir_era;
 
 typedef struct {

@@ -34,38 +34,46 @@ static inline uint64_t weir_unsqueeze(uint32_t code, int digits)
     return ((uint64_t)(code - (dropped << digits)) << dropped) + (UINT64_C(1) << dropped) / 2;
 }
 
-static inline weir_row weir_row_of(const weir_pending *event)
+/*
+ * Rows and events are copied member by member, here and in the queue. A wide load of what narrow
+ * stores have just written must wait for them, and for every cache miss that is ahead of them.
+ */
+static inline void weir_row_of(const weir_pending *event, weir_row *row)
 {
     uint32_t bits = 0;
     memcpy(&bits, &event->propensity, sizeof bits);
     uint32_t rounded = (bits + (1U << (WEIR_PROPENSITY_SHIFT - 1))) >> WEIR_PROPENSITY_SHIFT;
-    weir_row row = {
-        .time = event->time,
-        .decision = event->decision == WEIR_FLAG,
-        .side = event->side == WEIR_FLAG,
-        .tags = {event->bin, event->stratum},
-        .weight = (uint16_t)(rounded > WEIR_PROPENSITY_BIAS ? rounded - WEIR_PROPENSITY_BIAS : 0),
-    };
-    memcpy(row.words, &event->costs, sizeof row.words);
-    return row;
+    row->time = event->time;
+    row->check = 0;
+    row->decision = event->decision == WEIR_FLAG;
+    row->side = event->side == WEIR_FLAG;
+    row->label = WEIR_NO_LABEL;
+    row->report = 0;
+    row->tags[0] = event->bin;
+    row->tags[1] = event->stratum;
+    row->weight = (uint16_t)(rounded > WEIR_PROPENSITY_BIAS ? rounded - WEIR_PROPENSITY_BIAS : 0);
+    memcpy(&row->words[0], &event->costs.fp, sizeof(double));
+    memcpy(&row->words[1], &event->costs.fn, sizeof(double));
+    memcpy(&row->words[2], &event->costs.tp, sizeof(double));
+    memcpy(&row->words[3], &event->costs.tn, sizeof(double));
 }
 
-static inline weir_pending weir_row_event(const weir_row *row, int64_t number)
+static inline void weir_row_event(const weir_row *row, int64_t number, weir_pending *event)
 {
-    weir_pending event = {
-        .time = row->time,
-        .sequence = number,
-        .bin = row->tags[0],
-        .stratum = row->tags[1],
-        .decision = row->decision,
-        .side = row->side,
-        .label = row->label,
-        .delay = (int64_t)weir_unsqueeze(row->report & WEIR_DELAY_MASK, WEIR_DELAY_DIGITS),
-    };
     uint32_t bits = (row->weight + WEIR_PROPENSITY_BIAS) << WEIR_PROPENSITY_SHIFT;
-    memcpy(&event.propensity, &bits, sizeof bits);
-    memcpy(&event.costs, row->words, sizeof row->words);
-    return event;
+    event->time = row->time;
+    event->sequence = number;
+    memcpy(&event->costs.fp, &row->words[0], sizeof(double));
+    memcpy(&event->costs.fn, &row->words[1], sizeof(double));
+    memcpy(&event->costs.tp, &row->words[2], sizeof(double));
+    memcpy(&event->costs.tn, &row->words[3], sizeof(double));
+    memcpy(&event->propensity, &bits, sizeof bits);
+    event->bin = row->tags[0];
+    event->stratum = row->tags[1];
+    event->decision = row->decision;
+    event->side = row->side;
+    event->label = row->label;
+    event->delay = (int64_t)weir_unsqueeze(row->report & WEIR_DELAY_MASK, WEIR_DELAY_DIGITS);
 }
 
 /* How long `to` is after `from`; 0 if it is not, or if either is unknown. */
@@ -98,7 +106,7 @@ static inline void weir_row_set_label_moment(weir_row *row, uint32_t moment)
 
 static inline void weir_row_set_label(weir_row *row, weir_label label, int64_t delay)
 {
-    row->label = label & 3;
+    row->label = (uint8_t)label;
     row->report =
         (row->report & ~WEIR_DELAY_MASK) | weir_squeeze((uint64_t)delay, WEIR_DELAY_DIGITS);
 }
