@@ -1,4 +1,4 @@
-/* Decides one lane's events, in order: the policy, then exploration, then the budget. */
+/* Decides one lane's events, in order: the policy, then the budget's price, then exploration. */
 #pragma once
 
 #include "policy/policy.h"
@@ -32,6 +32,9 @@ weir_verdict weir_decide(weir_decider *decider, const weir_policy *policy, const
 
 /* Spends a flag on an event that could not be decided. False if the budget has none left. */
 bool weir_decider_spend(weir_decider *decider, weir_time time);
+
+/* Says what a count budget has spent in the period of `time`, as after taking over from another. */
+void weir_decider_set_spent(weir_decider *decider, weir_time time, int64_t spent);
 
 /* The policy's own verdict, before exploration and the budget. Any thread may call. */
 weir_verdict weir_judge(const weir_settings *settings, const weir_policy *policy,

@@ -56,8 +56,9 @@ typedef struct {
     weir_allowance budget;
     double explore; /* 0 is off */
     double explore_max_cost;
-    bool segmented; /* --segment */
-    bool by_model;  /* --model-field */
+    uint64_t explore_key; /* a hash of --explore-key, or 0 */
+    bool segmented;       /* --segment */
+    bool by_model;        /* --model-field */
 
     bool join;
     weir_span horizon;
