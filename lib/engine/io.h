@@ -21,8 +21,7 @@ typedef struct {
     const char *topic; /* these three name it in an error */
     int32_t partition;
     int64_t offset;
-    void *handle;   /* the source's own */
-    weir_time time; /* set by the engine: the record's own time, or WEIR_NO_TIME */
+    void *handle; /* the source's own */
 } weir_message;
 
 /* The source owns a batch, which is valid until its next poll. */
@@ -86,4 +85,5 @@ struct weir_sink {
     const weir_sink_calls *calls;
     const char *name;
     size_t limit; /* of a message, with its overhead; SIZE_MAX for a stream */
+    bool begun;   /* it goes on from an earlier run, and so has its heading */
 };

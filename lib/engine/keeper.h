@@ -5,8 +5,7 @@
  */
 #pragma once
 
-#include "engine/io.h"
-#include "ledger/entry.h"
+#include "learner/learner.h"
 #include "policy/decider.h"
 
 typedef struct weir_keeper weir_keeper;
@@ -25,13 +24,13 @@ typedef struct {
     void (*expect)(weir_keeper *keeper, uint64_t id);
     /* May change `policies`. A failure shows in the next call that can fail. */
     void (*note)(weir_keeper *keeper, const weir_entry *entry);
-    /* Comes between batches, and a few times a second when idle. May change `policies`, or be NULL.
-     */
+    /* Comes before each batch, even an empty one. May change `policies`. May be NULL. */
     bool (*tend)(weir_keeper *keeper, weir_error *error);
     /* Commits the entries so far and the progress at once, or begins to. May be NULL. */
     bool (*checkpoint)(weir_keeper *keeper, weir_checkpoint checkpoint, weir_error *error);
-    /* The decider for a message in lane 0, if the keeper has its own. May be or give NULL. */
-    weir_decider *(*decider)(weir_keeper *keeper, const weir_message *message);
+    /* Lane 0's weir_decide and weir_decider_spend, if the keeper shares a budget. May be NULL. */
+    weir_verdict (*decide)(weir_keeper *keeper, const weir_event *event);
+    bool (*spend)(weir_keeper *keeper, weir_time time);
     /* The input has ended and is committed: returns once `stats` covers it. May be NULL. */
     bool (*finish)(weir_keeper *keeper, weir_error *error);
     /* The object that --stats writes, which the caller frees; NULL if there is none yet. */
@@ -44,3 +43,6 @@ struct weir_keeper {
     const weir_policy *policies[WEIR_MAX_LANES]; /* in force, by lane; the keeper owns them */
     const json_t *progress; /* of the last checkpoint before it opened, or NULL */
 };
+
+/* A keeper that holds all in memory. It takes over the learner. */
+weir_keeper *weir_memory_keeper(weir_learner *learner, size_t lane_count);

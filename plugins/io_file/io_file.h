@@ -1,7 +1,30 @@
-/* Files and pipes as sources and sinks. The path "-" is stdin or stdout. */
+/* Files and pipes as sources and sinks. The name "-" is stdin or stdout. Names outlive them. */
 #pragma once
 
 #include "engine/io.h"
 
-weir_source *weir_file_source(const char *path, weir_error *error);
-weir_sink *weir_file_sink(const char *path, weir_error *error);
+/* Checks that it can be read, but holds no descriptor until it is: a run may have thousands. */
+weir_source *weir_file_source(const char *name, weir_error *error);
+
+typedef enum {
+    WEIR_FILE_REPLACE,
+    WEIR_FILE_APPEND,
+    WEIR_FILE_TRACK /* append, and give positions that weir_file_rewind can go back to */
+} weir_file_mode;
+
+weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *error);
+
+/* The one among sinks' `positions` that is this file's, or NULL. */
+const json_t *weir_file_position_in(const json_t *positions, const char *name);
+
+/* The size of a regular file; 0 for anything else. */
+int64_t weir_file_size(const char *name);
+
+/* Whether the file still holds what it did at `position`, and, with `exactly`, no more. */
+bool weir_file_holds(const char *name, const json_t *position, bool exactly);
+
+/* Cuts the file back to a position that it holds. */
+bool weir_file_rewind(const char *name, const json_t *position, weir_error *error);
+
+/* Whether writing to `sink` would change the regular file that `other` reads, or writes. */
+bool weir_file_overlaps(const char *sink, const char *other, bool other_is_sink);

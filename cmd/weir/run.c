@@ -1,0 +1,43 @@
+/* weir run: the filter. */
+#include "run/run.h"
+#include "commands.h"
+#include "plan.h"
+
+#include <stdlib.h>
+
+/* Outputs are opened last, so that no other mistake costs the user a file. */
+static bool filter(weir_run *run, weir_engine **engine, weir_error *error)
+{
+    if (!weir_run_open_kafka(run, error) || !weir_run_open_sources(run, error) ||
+        !weir_run_open_keeper(run, error))
+        return false;
+    weir_job job = weir_run_job(run);
+    *engine = weir_engine_new(&job, error);
+    return *engine && weir_run_open_sinks(run, job.events, error) &&
+           weir_engine_run(*engine, run->routes, weir_catch_signals(), error);
+}
+
+bool weir_run_command(const weir_options *options, weir_error *error)
+{
+    weir_run run = {.options = options, .plan = weir_plan_compile(options, false, error)};
+    weir_engine *engine = NULL;
+    bool fine = run.plan && weir_run_list_endpoints(&run, error) && filter(&run, &engine, error);
+
+    /* The keeper's thread and a source's last commit may still call the engine and the sinks. */
+    weir_run_close_keeper(&run);
+    if (engine)
+        weir_engine_halt(engine);
+    weir_run_close_sources(&run);
+    weir_error closing;
+    if (!weir_run_close_sinks(&run, &closing) && (fine || error->status == WEIR_BAD_RECORD)) {
+        *error = closing;
+        fine = false;
+    }
+    weir_engine_free(engine);
+    weir_run_close_kafka(&run);
+    weir_plan_free(run.plan);
+    free(run.event_topics.items);
+    free(run.label_topics.items);
+    free(run.output_topics.items);
+    return fine;
+}

@@ -1,0 +1,76 @@
+#include "run/run.h"
+
+#include "base/memory.h"
+#include "store_sqlite/spill.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The number that a file starts with; SIZE_MAX if there is none, as for a cgroup with no limit. */
+static size_t limit_in(const char *path)
+{
+    char line[32] = "";
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return SIZE_MAX;
+    size_t limit = fgets(line, sizeof line, file) ? strtoull(line, NULL, 10) : 0;
+    fclose(file);
+    return limit ? limit : SIZE_MAX;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+/* A service's limit is on its own cgroup or on one above it. */
+static size_t cgroup_memory(void)
+{
+    size_t least = limit_in("/sys/fs/cgroup/memory/memory.limit_in_bytes");
+    char line[512] = "";
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    if (!file)
+        return least;
+    while (fgets(line, sizeof line, file) && strncmp(line, "0::", 3) != 0)
+        continue;
+    fclose(file);
+
+    for (char *end = strchr(line, '\n'); end; end = strrchr(line, '/')) {
+        char path[sizeof line + 32];
+        *end = '\0';
+        snprintf(path, sizeof path, "/sys/fs/cgroup%s/memory.max", line + 3);
+        least = smaller(least, limit_in(path));
+    }
+    return least;
+}
+
+static size_t max_memory_of(const weir_options *options)
+{
+    size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
+    return options->max_memory ? options->max_memory : smaller(machine, cgroup_memory()) / 4;
+}
+
+bool weir_run_open_keeper(weir_run *run, weir_error *error)
+{
+    const weir_plan *plan = run->plan;
+    if (!plan->keeps_ledger)
+        return true;
+    (void)error;
+    weir_lane_start lanes[WEIR_MAX_LANES];
+    for (size_t i = 0; i < plan->lane_count; i++)
+        lanes[i] = (weir_lane_start){&plan->lanes[i].settings, plan->lanes[i].policy};
+    run->spill = weir_spill_open(run->options->state);
+    weir_join_limits limits = {max_memory_of(run->options), run->spill};
+    run->keeper =
+        weir_memory_keeper(weir_learner_new(lanes, plan->lane_count, limits), plan->lane_count);
+    return true;
+}
+
+void weir_run_close_keeper(weir_run *run)
+{
+    if (run->keeper)
+        run->keeper->calls->close(run->keeper);
+    if (run->spill)
+        weir_spill_close(run->spill);
+}

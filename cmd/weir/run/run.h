@@ -1,0 +1,73 @@
+/* The parts of `weir run`. Each opens one kind of thing into a weir_run, and closes it again. */
+#pragma once
+
+#include "engine/engine.h"
+#include "io_kafka/io_kafka.h"
+#include "options.h"
+
+typedef struct {
+    weir_source **items;
+    size_t count;
+} weir_source_list;
+
+typedef struct {
+    const weir_options *options;
+    weir_plan *plan;
+
+    weir_strings event_topics; /* these point into the options */
+    weir_strings label_topics;
+    weir_strings output_topics;
+    weir_kafka *kafka; /* NULL unless there are topics */
+
+    weir_source_list events;
+    weir_source_list labels;
+    weir_spill *spill;
+    weir_keeper *keeper;
+
+    weir_sink *sinks[WEIR_MAX_SINKS];
+    const char *sink_names[WEIR_MAX_SINKS];
+    size_t sink_count;
+    weir_routes routes;
+} weir_run;
+
+/* endpoints.c: the names of sources and sinks */
+
+/* The topic of "kafka:TOPIC", or NULL for a file. */
+const char *weir_topic_of(const char *name);
+
+/* The sources of events; "-" if none was named. */
+weir_strings weir_source_names(const weir_options *options);
+
+/* The DEST of each decision, and then that of the statistics. NULL drops them. */
+void weir_sink_names(const weir_options *options, const char *names[WEIR_MAX_SINKS]);
+
+/* Lists the topics, and refuses sources and sinks that cannot go together. It opens nothing. */
+bool weir_run_list_endpoints(weir_run *run, weir_error *error);
+
+/* kafka.c */
+
+bool weir_run_open_kafka(weir_run *run, weir_error *error);
+void weir_run_close_kafka(weir_run *run);
+
+/* sources.c */
+
+bool weir_run_open_sources(weir_run *run, weir_error *error);
+void weir_run_close_sources(weir_run *run);
+
+weir_job weir_run_job(const weir_run *run);
+
+/* keeper.c */
+
+bool weir_run_open_keeper(weir_run *run, weir_error *error);
+void weir_run_close_keeper(weir_run *run);
+
+/* sinks.c */
+
+/* Changes no file unless all of them can be used. */
+bool weir_run_open_sinks(weir_run *run, weir_sources events, weir_error *error);
+bool weir_run_close_sinks(weir_run *run, weir_error *error);
+
+/* signals.c */
+
+/* From now on, SIGTERM and SIGINT set the flag that this returns. */
+const atomic_bool *weir_catch_signals(void);

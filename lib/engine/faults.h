@@ -1,0 +1,19 @@
+/* Counts the records that could not be used, and names their places at widening intervals. */
+#pragma once
+
+#include "engine/batch.h"
+
+/* Zeroed, it is ready for the first batch of an input. */
+typedef struct {
+    uint64_t counts[WEIR_FAULT_COUNT];
+    uint64_t errors; /* all but the unknown labels */
+    bool advised;
+} weir_faults;
+
+/* Takes each batch of an input in order, with how many lines of its source came before it. */
+void weir_faults_report(weir_faults *faults, const weir_batch *batch, uint64_t lines);
+
+static inline bool weir_is_error(const weir_row *row)
+{
+    return row->fault != WEIR_FAULT_NONE && row->fault != WEIR_FAULT_LABEL;
+}

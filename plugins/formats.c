@@ -1,0 +1,5 @@
+#include "formats.h"
+
+#include "format_json/format_json.h"
+
+const weir_format *const weir_all_formats[] = {&weir_format_json, NULL};

@@ -1,0 +1,179 @@
+#include "io_file/io_file.h"
+
+#include "base/memory.h"
+#include "engine/progress.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define SAMPLE_SIZE 4096 /* a file is known by this much of its start and of its end */
+
+typedef struct {
+    weir_sink sink;
+    int descriptor;
+    bool standard;
+    bool regular;
+    bool tracked;
+    bool listed; /* its folder has been synced */
+    char *path;
+} file_sink;
+
+static bool fail(const char *name, weir_error *error)
+{
+    bool reader_left = errno == EPIPE && strcmp(name, "stdout") == 0;
+    return weir_fail(error, reader_left ? WEIR_PIPE_CLOSED : WEIR_IO_FAILED, "cannot write %s: %s",
+                     name, strerror(errno));
+}
+
+static bool write_all(weir_sink *sink, weir_text bytes, weir_error *error)
+{
+    const file_sink *self = (file_sink *)sink;
+    while (bytes.size) {
+        ssize_t size = write(self->descriptor, bytes.data, bytes.size);
+        if (size >= 0)
+            bytes = (weir_text){bytes.data + size, bytes.size - (size_t)size};
+        else if (errno == EAGAIN)
+            poll(&(struct pollfd){.fd = self->descriptor, .events = POLLOUT}, 1, -1);
+        else if (errno != EINTR)
+            return fail(sink->name, error);
+    }
+    return true;
+}
+
+/* A new file survives a crash only if its folder's entry does. */
+static bool sync_folder(const char *path)
+{
+    char *copy = weir_strdup(path);
+    int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    free(copy);
+    if (folder < 0)
+        return errno == EACCES;
+    bool fine = fsync(folder) == 0;
+    close(folder);
+    return fine;
+}
+
+static bool sync_file(weir_sink *sink, weir_error *error)
+{
+    file_sink *self = (file_sink *)sink;
+    if (self->regular && fdatasync(self->descriptor) != 0)
+        return fail(sink->name, error);
+    if (self->path && !self->listed && !sync_folder(self->path))
+        return fail(sink->name, error);
+    self->listed = true;
+    return true;
+}
+
+/* 0 if it cannot be read. */
+static json_int_t hash_of(int descriptor, off_t length)
+{
+    char sample[2 * SAMPLE_SIZE];
+    ssize_t size = length < SAMPLE_SIZE ? length : SAMPLE_SIZE;
+    if (pread(descriptor, sample, (size_t)size, 0) != size ||
+        pread(descriptor, sample + size, (size_t)size, length - size) != size)
+        return 0;
+    return (json_int_t)(XXH3_64bits(sample, 2 * (size_t)size) >> 1 | 1);
+}
+
+static json_t *position_of(weir_sink *sink)
+{
+    const file_sink *self = (file_sink *)sink;
+    if (!self->tracked || !self->path)
+        return NULL;
+    off_t length = lseek(self->descriptor, 0, SEEK_END);
+    return json_pack("{s:o, s:o, s:I, s:I}", "name", weir_progress_name(sink->name), "path",
+                     weir_progress_name(self->path), "length", (json_int_t)length, "hash",
+                     hash_of(self->descriptor, length));
+}
+
+static bool close_sink(weir_sink *sink, weir_error *error)
+{
+    file_sink *self = (file_sink *)sink;
+    bool fine = self->standard || close(self->descriptor) == 0 || fail(sink->name, error);
+    free(self->path);
+    free(self);
+    return fine;
+}
+
+static int open_file(const char *name, weir_file_mode mode)
+{
+    struct stat status;
+    bool special = stat(name, &status) == 0 && !S_ISREG(status.st_mode);
+    int flags = mode == WEIR_FILE_TRACK && !special ? O_RDWR : O_WRONLY;
+    flags |= mode == WEIR_FILE_REPLACE ? O_TRUNC : O_APPEND;
+    return open(name, flags | O_CREAT | O_CLOEXEC, 0666);
+}
+
+weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *error)
+{
+    static const weir_sink_calls calls = {
+        .write = write_all, .sync = sync_file, .position = position_of, .close = close_sink};
+    bool standard = strcmp(name, "-") == 0;
+    int descriptor = standard ? STDOUT_FILENO : open_file(name, mode);
+    struct stat status;
+    if (descriptor < 0 || fstat(descriptor, &status) != 0) {
+        fail(standard ? "stdout" : name, error);
+        return NULL;
+    }
+    file_sink *self = weir_alloc(1, sizeof *self);
+    self->descriptor = descriptor;
+    self->standard = standard;
+    self->regular = S_ISREG(status.st_mode);
+    self->tracked = mode == WEIR_FILE_TRACK;
+    self->path = self->regular && !standard ? realpath(name, NULL) : NULL;
+    self->sink = (weir_sink){.calls = &calls,
+                             .name = standard ? "stdout" : name,
+                             .limit = SIZE_MAX,
+                             .begun = mode != WEIR_FILE_REPLACE && status.st_size > 0};
+    return &self->sink;
+}
+
+/* Going on from a position */
+
+const json_t *weir_file_position_in(const json_t *positions, const char *name)
+{
+    char *path = realpath(name, NULL);
+    const json_t *found = NULL;
+    for (size_t i = 0; !found && i < json_array_size(positions); i++)
+        if (weir_progress_is_of(json_array_get(positions, i), name, path ? path : name))
+            found = json_array_get(positions, i);
+    free(path);
+    return found;
+}
+
+int64_t weir_file_size(const char *name)
+{
+    struct stat status;
+    return stat(name, &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+}
+
+static off_t length_at(const json_t *position)
+{
+    return (off_t)json_integer_value(json_object_get(position, "length"));
+}
+
+bool weir_file_holds(const char *name, const json_t *position, bool exactly)
+{
+    if (exactly && weir_file_size(name) != length_at(position))
+        return false;
+    if (length_at(position) == 0)
+        return true;
+    int descriptor = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (descriptor < 0)
+        return false;
+    json_int_t hash = hash_of(descriptor, length_at(position));
+    close(descriptor);
+    return hash != 0 && hash == json_integer_value(json_object_get(position, "hash"));
+}
+
+bool weir_file_rewind(const char *name, const json_t *position, weir_error *error)
+{
+    return weir_file_size(name) == length_at(position) ||
+           truncate(name, length_at(position)) == 0 || fail(name, error);
+}
