@@ -25,26 +25,17 @@
 #include <math.h>
 #include <stdlib.h>
 
-#ifndef BID_MEMORY
-#define BID_MEMORY 100 /* bids are remembered for as long as it takes to allow this many flags */
-#endif
-#ifndef BID_PERIODS
-#define BID_PERIODS 1.0 /* or for this many periods, if that is longer */
-#endif
-#ifndef HELD_BACK
-#define HELD_BACK 0.5 /* of a flag: a better bid gains more than a worse one loses */
-#endif
-#ifndef SHARE_MEMORY
-#define SHARE_MEMORY 500 /* as BID_MEMORY, for a share */
-#endif
-#ifndef RES
-#define RES 1
-#endif
-#define MOST_CREDIT 1000            /* flags that a share can save up */
-#define FADE_STEP 8                 /* flags earned by a share between two fadings */
-#define ROUNDING 1e-9               /* ten tenths of a flag are a flag */
-#define FARTHEST (INT64_C(1) << 56) /* microseconds; later times all fall in one period */
-#define CLOSED (INT64_MAX / 2)      /* as spending: more than any count */
+/* A bid is remembered for the time that allows this many flags, and for at least a period. */
+#define COUNT_MEMORY 100
+#define SHARE_MEMORY 500
+
+#define HELD_BACK 0.5    /* of a flag: a better bid gains more than a worse one loses */
+#define MOST_CREDIT 1000 /* flags that a share can save up */
+#define FADE_STEP 8      /* flags earned by a share between two fadings */
+#define ROUNDING 1e-9    /* ten tenths of a flag are a flag */
+
+/* In microseconds, some 2,000 years. Times beyond share a period, and no sum overflows. */
+#define FARTHEST (INT64_C(1) << 56)
 
 struct weir_budget {
     weir_allowance allowance;
@@ -108,14 +99,14 @@ void weir_budget_free(weir_budget *budget)
     free(budget);
 }
 
-/* The new present period owes all that the old ones under it spent. Those before are closed. */
+/* The new present period owes all that was spent in the old ones that it touches. */
 static void change_period(weir_budget *budget, weir_span old)
 {
     int64_t length = budget->allowance.period.length;
     int64_t period = period_of(budget);
     int64_t spent = weir_spending_sum(&budget->spending, weir_budget_period(old, period * length),
-                                      weir_budget_period(old, (period + 1) * length - 1), CLOSED);
-    budget->spending = (weir_spending){2, {{-2 * FARTHEST, CLOSED}, {period, 0}}};
+                                      weir_budget_period(old, (period + 1) * length - 1), FARTHEST);
+    budget->spending.count = 0;
     weir_spending_set(&budget->spending, period, spent);
     weir_pace_start(&budget->pace);
 }
@@ -127,10 +118,8 @@ void weir_budget_change(weir_budget *budget, const weir_allowance *allowance)
     budget->allowance = *allowance;
     if (old.in_events != new.in_events || !old.length != !new.length)
         start(budget, allowance);
-    else if (old.length != new.length && budget->spending.count)
-        change_period(budget, old);
     else if (old.length != new.length)
-        weir_pace_start(&budget->pace);
+        change_period(budget, old);
 }
 
 /* Lets old bids count for less, now that `allowed` more flags have come due. */
@@ -177,8 +166,10 @@ static double flags_left(const weir_budget *budget)
 static double room_above(const weir_budget *budget, double left)
 {
     if (!by_count(budget)) {
-        double reserve = fmin(RES * sqrt(budget->earned), MOST_CREDIT / 2.0);
-        return budget->events * budget->allowance.share * left / fmax(reserve, 1);
+        /* Chance moves the number of winning bids by about its square root. */
+        double share = budget->allowance.share;
+        double reserve = fmin(sqrt(budget->earned * (1 - share) / 2), MOST_CREDIT / 2.0);
+        return budget->events * share * left / fmax(reserve, 1);
     }
     double to_come = weir_pace_ahead(&budget->pace, place_of(budget));
     return to_come > 0 ? weir_ranking_total(&budget->ranking) * (left - HELD_BACK) / to_come
@@ -190,7 +181,7 @@ bool weir_budget_bid(weir_budget *budget, double worth)
     double passed = by_count(budget) ? weir_pace_see(&budget->pace, place_of(budget)) : 0;
     if (passed > 0) {
         double count = (double)budget->allowance.count;
-        fade(budget, passed * count, fmax(BID_MEMORY, BID_PERIODS * count));
+        fade(budget, passed * count, fmax(COUNT_MEMORY, count));
     }
     double above = weir_ranking_add(&budget->ranking, worth);
     double left = flags_left(budget);
@@ -249,7 +240,6 @@ json_t *weir_budget_describe(const weir_budget *budget)
                                    (json_int_t)left, "price", json_real(price)));
     char period[WEIR_TIME_SIZE];
     int64_t spent = weir_spending_in(&budget->spending, period_of(budget));
-    spent = spent < CLOSED ? spent : allowance->count;
     return weir_must(json_pack("{sI ss sI sI so?}", "count", (json_int_t)allowance->count, "period",
                                weir_span_format(allowance->period, period), "spent",
                                (json_int_t)spent, "left", (json_int_t)left, "price",

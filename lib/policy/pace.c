@@ -7,18 +7,10 @@
 #include <string.h>
 
 #define SLOTS WEIR_PACE_SLOTS
-#ifndef LEVEL_MEMORY
-#define LEVEL_MEMORY 0.25 /* in periods */
-#endif
-#ifndef FEWEST_ARRIVALS
-#define FEWEST_ARRIVALS 60 /* that the level rests on, however long they took */
-#endif
-#ifndef SHAPE_MEMORY
-#define SHAPE_MEMORY 0.9 /* what is kept of the shape as each period ends */
-#endif
-#ifndef FLAT_ARRIVALS
-#define FLAT_ARRIVALS 64 /* spread over each period's own, lest chance be taken for shape */
-#endif
+#define LEVEL_MEMORY 0.125    /* in periods */
+#define FEWEST_ARRIVALS 60    /* that the level rests on, however long they took */
+#define SHAPE_MEMORY 0.9      /* what is kept of the shape as each period ends */
+#define FLAT_ARRIVALS 32      /* spread over each period's own, lest chance be taken for shape */
 #define FIRST_EXPOSURE 0x1p-8 /* keeps the level finite while no time has passed */
 #define OUTAGE 12             /* a silence in which this many were due says nothing of the level */
 #define MOST_STRAGGLERS 16    /* after which it is the clock that is wrong */

@@ -34,18 +34,22 @@ static weir_spending_run *split_at(weir_spending *spending, int64_t period)
     return run;
 }
 
-/* Joins the two runs that are shortest for their distance from the present. */
+/* The flags by which joining a run with the next would overstate, less the longer ago they are. */
+static double harm_of_joining(const weir_spending_run *run, int64_t present)
+{
+    const weir_spending_run *raised = run[0].spent < run[1].spent ? run : run + 1;
+    double end = (double)raised[1].first;
+    double flags = fabs((double)(run[0].spent - run[1].spent)) * (end - (double)raised->first);
+    return end > (double)present ? flags * WEIR_SPENDING_RUNS : flags / ((double)present - end + 1);
+}
+
 static void coarsen(weir_spending *spending, int64_t present)
 {
     weir_spending_run *runs = spending->runs;
     size_t best = 0;
     double least = INFINITY;
-    for (size_t i = 0; i + 2 < spending->count; i++) {
-        double from = (double)runs[i].first - (double)present;
-        double to = (double)runs[i + 2].first - (double)present;
-        double harm = (to - from) / (fabs(from) + fabs(to));
-        /* The past is joined first, as the stream has yet to spend in the future. */
-        harm += to > 0;
+    for (size_t i = 0; i + 2 < spending->count && least > 0; i++) {
+        double harm = harm_of_joining(&runs[i], present);
         if (harm < least) {
             least = harm;
             best = i;

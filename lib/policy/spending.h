@@ -1,6 +1,6 @@
 /*
- * The flags spent in every period there has been, in bounded space. When the table is full, two
- * neighbours far from the present become one run with the larger count. So a count may be
+ * The flags spent in every period there has been, in bounded space. When the table is full, the
+ * two most alike neighbours become one run with the larger count. So a count may be
  * overstated, but never understated, in whatever order the periods come.
  */
 #pragma once
