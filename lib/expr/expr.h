@@ -1,10 +1,13 @@
-/* Expressions over a record's fields, compiled once. */
+/* Expressions over a record's fields, compiled once. docs/expressions.md has the language. */
 #pragma once
 
 #include "record/fields.h"
 #include "record/value.h"
 
 #include <jansson.h>
+
+#define WEIR_MAX_EXPR_SIZE 8192
+#define WEIR_MAX_EXPR_NESTING 256
 
 typedef struct weir_expr weir_expr;
 
