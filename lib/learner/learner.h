@@ -29,7 +29,30 @@ bool weir_learner_fold(weir_learner *learner, const weir_entry *entry);
 /* Valid until a fold returns true. */
 const weir_policy *weir_learner_policy(const weir_learner *learner, size_t lane);
 
+/* The policies of lane 0 that a command can pin, from the newest; NULL past the last. */
+const weir_policy *weir_learner_past_policy(const weir_learner *learner, size_t nth);
+
+/* Puts a copy of an older policy of lane 0 among those, for a pin that is about to be folded. */
+void weir_learner_recall(weir_learner *learner, const weir_policy *policy);
+
+/* Of lane 0: "static", "learning", "holding" or "frozen". */
+const char *weir_learner_state(const weir_learner *learner);
+
 const weir_clock *weir_learner_clock(const weir_learner *learner);
+
+/* The events and waiting labels that lane 0's join holds. */
+uint64_t weir_learner_held(const weir_learner *learner);
 
 /* The object that --stats writes. The caller frees it. */
 json_t *weir_learner_stats(const weir_learner *learner);
+
+/* Writes all that it knows, its joins included. */
+void weir_learner_save(const weir_learner *learner, weir_writer *writer);
+
+/*
+ * Loads into a learner that has folded nothing, which then goes on exactly as the saved one would
+ * have. Settings may differ, unless they change what the counts mean: then the error names the
+ * option. A shadow that is new, or changed in such a way, starts afresh. After a failure the
+ * learner can only be freed.
+ */
+bool weir_learner_load(weir_learner *learner, weir_reader *reader, weir_error *error);

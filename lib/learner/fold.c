@@ -1,0 +1,334 @@
+/* The fold: how events and labels become counts. This is the learner's hot path. */
+#include "learner/lane.h"
+
+#include "base/memory.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Closing the archives takes a survey, which this many events pay for. */
+#define EVENTS_PER_CLOSING 65536
+
+typedef enum {
+    ADD,     /* a silent event */
+    REMOVE,  /* and the reverse */
+    LABEL,   /* a silent event takes its label */
+    UNLABEL, /* and the reverse */
+    ACQUIT   /* a silent event is taken for a negative */
+} change;
+
+static inline weir_moment moment_of(const weir_pending *event)
+{
+    return (weir_moment){{event->time > WEIR_DAWN ? event->time : WEIR_DAWN, event->sequence + 1}};
+}
+
+static inline uint16_t rarity_of(float propensity)
+{
+    return propensity > 0.96F || propensity <= 0 ? 0 : (uint16_t)lroundf(-8 * log2f(propensity));
+}
+
+static inline void count_silent(weir_cell *cell, const weir_pending *event, int sign)
+{
+    const weir_costs *costs = &event->costs;
+    double stake = event->decision == WEIR_FLAG ? costs->tp - costs->fp : costs->fn - costs->tn;
+    /* An empty sum is exactly 0, whatever the rounding of what went in and out. */
+    double keep = (cell->silent += sign) != 0, by = sign;
+    cell->costs.fp = keep * (cell->costs.fp + by * costs->fp);
+    cell->costs.fn = keep * (cell->costs.fn + by * costs->fn);
+    cell->costs.tp = keep * (cell->costs.tp + by * costs->tp);
+    cell->costs.tn = keep * (cell->costs.tn + by * costs->tn);
+    cell->squares = keep * (cell->squares + by * stake * stake);
+}
+
+static inline void count_in_tally(weir_tally *tally, const weir_pending *event, change what)
+{
+    if (what == ADD || what == REMOVE)
+        tally->events[event->decision] += what == ADD ? 1 : -1;
+    else
+        weir_tally_count(tally, event->decision, event->label == WEIR_POSITIVE, &event->costs,
+                         what == UNLABEL ? -1 : 1);
+}
+
+static inline __attribute__((always_inline)) void
+count_in_timeline(weir_learner_lane *lane, weir_timeline *timeline, weir_cell_key key,
+                  const weir_pending *event, change what)
+{
+    weir_moment moment = moment_of(event);
+    weir_slice *slice = weir_timeline_slice(timeline, moment.at[timeline->in_events]);
+    if (what == ADD || weir_slice_is_empty(slice))
+        weir_slice_reach(slice, moment, moment);
+    weir_cell *cell = weir_slice_cell(slice, key);
+    int sign = what == REMOVE || what == UNLABEL ? -1 : 1;
+    if (what == REMOVE && cell->events > 0)
+        lane->base = cell->bases / (double)cell->events;
+    if (what == ADD || what == REMOVE) {
+        slice->sums.events[event->side] += sign;
+        cell->events += sign;
+        cell->bases += sign * lane->base;
+    } else {
+        const weir_costs *costs = &event->costs;
+        bool positive = event->label == WEIR_POSITIVE;
+        slice->sums.labels[event->side][positive] += what == ACQUIT ? 0 : sign;
+        cell->labels[positive] += what == ACQUIT ? 0 : sign;
+        cell->savings[positive] +=
+            sign * (positive ? costs->fn - costs->tp : costs->tn - costs->fp);
+    }
+    count_silent(cell, event, what == ADD || what == UNLABEL ? 1 : -1);
+    count_in_tally(&slice->sums.tally, event, what);
+}
+
+static inline __attribute__((always_inline)) void count(weir_learner_lane *lane,
+                                                        const weir_pending *event, change what)
+{
+    unsigned model = event->stratum / WEIR_SEGMENT_SLOTS;
+    unsigned segment = event->stratum % WEIR_SEGMENT_SLOTS;
+    if (event->sequence < lane->state.strata.models[model].since)
+        model = WEIR_MAX_MODELS;
+    weir_cell_key key = {(uint16_t)model, event->bin, rarity_of(event->propensity), event->side,
+                         event->decision};
+    if (lane->segments) {
+        weir_cell_key coarse = key;
+        coarse.group = (uint16_t)(model * WEIR_SEGMENT_SLOTS + segment);
+        coarse.bin = (uint16_t)(key.bin - key.bin % WEIR_COARSE);
+        count_in_timeline(lane, &lane->timelines[WEIR_BY_STRATUM], coarse, event, what);
+        count_in_tally(&lane->segments[segment].tally, event, what);
+    }
+    for (size_t i = WEIR_BY_TIME; i <= WEIR_BY_EVENTS; i++)
+        if (lane->timelines[i].level_count)
+            count_in_timeline(lane, &lane->timelines[i], key, event, what);
+}
+
+/* For what is too rare to deserve its own copy of the code. */
+static void recount(weir_learner_lane *lane, const weir_pending *event, change what)
+{
+    count(lane, event, what);
+}
+
+static void on_added(void *context, const weir_pending *event)
+{
+    weir_learner_lane *lane = context;
+    weir_lane_state *state = &lane->state;
+    state->now.at[1] = event->sequence + 1;
+    if (lane->settings.horizon.in_events)
+        state->settled = state->now.at[1];
+    for (size_t i = WEIR_BY_EVENTS; i < WEIR_TIMELINES; i++)
+        weir_timeline_advance(&lane->timelines[i], state->now);
+    count(lane, event, ADD);
+}
+
+static void on_labelled(void *context, const weir_pending *before, const weir_pending *after)
+{
+    weir_learner_lane *lane = context;
+    if (before->label == WEIR_NO_LABEL)
+        weir_feed_label(&lane->state.feeds[after->side], after, lane->state.settled);
+    else
+        recount(lane, before, UNLABEL);
+    count(lane, after, LABEL);
+    lane->state.labels++;
+    if (after->label == WEIR_POSITIVE && after->decision == WEIR_PASS && after->costs.fn > 0)
+        lane->state.reported_loss += after->costs.fn;
+}
+
+static inline bool is_acquitted(const weir_learner_lane *lane, const weir_pending *event)
+{
+    return event->label == WEIR_NO_LABEL && weir_lane_silence_is_negative(lane, event->side);
+}
+
+static void on_matured(void *context, const weir_pending *event)
+{
+    weir_learner_lane *lane = context;
+    weir_feed_mature(&lane->state.feeds[event->side], event,
+                     moment_of(event).at[lane->settings.horizon.in_events]);
+    if (is_acquitted(lane, event))
+        count(lane, event, ACQUIT);
+}
+
+static void on_moved(void *context, const weir_pending *before, const weir_pending *after)
+{
+    weir_learner_lane *lane = context;
+    if (lane->restarting)
+        return;
+    bool labelled = before->label != WEIR_NO_LABEL;
+    if (labelled)
+        recount(lane, before, UNLABEL);
+    recount(lane, before, REMOVE);
+    recount(lane, after, ADD);
+    if (labelled)
+        recount(lane, after, LABEL);
+}
+
+/*
+ * Without the join no label can come later, so an event matures at once. One whose time is in doubt
+ * waits until the clock has made up its mind.
+ */
+static void count_unjoined(weir_learner_lane *lane, const weir_pending *event)
+{
+    weir_lane_state *state = &lane->state;
+    weir_pending silent = *event;
+    silent.label = WEIR_NO_LABEL;
+    on_added(lane, &silent);
+    if (event->label != WEIR_NO_LABEL)
+        on_labelled(lane, &silent, event);
+    if (lane->clock->doubts && state->doubted_count < WEIR_COUNT(state->doubted))
+        state->doubted[state->doubted_count++] = *event;
+    else
+        on_matured(lane, event);
+}
+
+static void release_doubted(weir_learner_lane *lane, bool jumped)
+{
+    for (size_t i = 0; i < lane->state.doubted_count; i++) {
+        weir_pending event = lane->state.doubted[i];
+        if (jumped) {
+            event.time = lane->clock->landing;
+            on_moved(lane, &lane->state.doubted[i], &event);
+        }
+        on_matured(lane, &event);
+    }
+    lane->state.doubted_count = 0;
+}
+
+/* Hands the counts of a slot's last holder to the slot that is never learned from. */
+static void vacate(weir_learner_lane *lane, unsigned model)
+{
+    for (size_t i = 0; i < WEIR_TIMELINES; i++) {
+        unsigned width = i == WEIR_BY_STRATUM ? WEIR_SEGMENT_SLOTS : 1;
+        weir_slice *slice;
+        for (weir_walk walk = {0}; (slice = weir_timeline_next(&lane->timelines[i], &walk));)
+            weir_slice_regroup(slice, model * width, width, WEIR_MAX_MODELS * width);
+    }
+    free(lane->ranks[model]);
+    lane->ranks[model] = NULL;
+}
+
+static unsigned model_slot(weir_learner_lane *lane, uint64_t id)
+{
+    weir_strata *strata = &lane->state.strata;
+    unsigned slot = weir_strata_find_model(strata, id);
+    if (slot < WEIR_MAX_MODELS)
+        return slot;
+    bool full = strata->model_count == WEIR_MAX_MODELS;
+    slot = weir_strata_add_model(strata, id, lane->state.now.at[1], lane->state.now.at[0]);
+    if (slot < WEIR_MAX_MODELS && full)
+        vacate(lane, slot);
+    return slot;
+}
+
+static inline uint16_t bin_of(weir_learner_lane *lane, unsigned model, double base)
+{
+    if (lane->settings.score_kind != WEIR_SCORE_RAW)
+        return (uint16_t)weir_probability_bin(base);
+    if (model == WEIR_MAX_MODELS)
+        return 0;
+    if (!lane->ranks[model])
+        lane->ranks[model] = weir_alloc(1, sizeof(weir_ranks));
+    return weir_ranks_count(lane->ranks[model], base);
+}
+
+void weir_lane_event(weir_learner_lane *lane, const weir_entry *entry, weir_time time)
+{
+    weir_lane_state *state = &lane->state;
+    if (lane->model == WEIR_MAX_MODELS || state->strata.models[lane->model].id != entry->model)
+        lane->model = model_slot(lane, entry->model);
+    state->strata.models[lane->model].last_event = state->now.at[1];
+    state->strata.models[lane->model].last_time = state->now.at[0];
+    unsigned segment = lane->segments ? weir_strata_segment(&state->strata, entry->segment) : 0;
+    state->unknown_labels += entry->label == WEIR_UNKNOWN_LABEL;
+    lane->base = entry->base;
+    weir_pending event = {
+        .time = time,
+        .sequence = state->now.at[1],
+        .costs = entry->costs,
+        .propensity = entry->propensity,
+        .bin = bin_of(lane, lane->model, entry->base),
+        .stratum = (uint16_t)(lane->model * WEIR_SEGMENT_SLOTS + segment),
+        .decision = entry->decision == WEIR_FLAG,
+        .side = entry->side == WEIR_FLAG,
+        .label = entry->label == WEIR_UNKNOWN_LABEL ? WEIR_NO_LABEL : entry->label,
+    };
+    if (!lane->join) {
+        count_unjoined(lane, &event);
+        return;
+    }
+    weir_join_event(lane->join, entry->id, &event);
+    if (lane->settings.horizon.in_events)
+        weir_join_advance(lane->join);
+}
+
+void weir_lane_name(weir_learner_lane *lane, const weir_entry *entry)
+{
+    weir_strata *strata = &lane->state.strata;
+    char *name = entry->kind == WEIR_ENTRY_MODEL
+                     ? strata->models[model_slot(lane, entry->id)].name
+                     : strata->segments[weir_strata_segment(strata, entry->id)].name;
+    memcpy(name, entry->name, WEIR_NAME_SIZE - 1);
+}
+
+/* The clock has its first time, or has taken a wild first time back. */
+static void restart(weir_learner_lane *lane)
+{
+    weir_lane_state *state = &lane->state;
+    for (size_t i = 0; i < WEIR_TIMELINES; i++)
+        if (lane->timelines[i].level_count)
+            weir_timeline_restart(&lane->timelines[i], state->now);
+    for (size_t i = 0; i < state->strata.model_count; i++)
+        state->strata.models[i].last_time = state->now.at[0];
+    if (!lane->settings.horizon.in_events) {
+        state->next_tidy = WEIR_DAWN;
+        for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++) {
+            feed->slot = feed->slot_end = WEIR_DAWN;
+            feed->newest = feed->newest == WEIR_DAWN ? WEIR_DAWN : state->settled;
+        }
+    }
+    if (lane->settings.retune.length && !lane->settings.retune.in_events)
+        state->next_retune = WEIR_DAWN;
+}
+
+static void tidy(weir_learner_lane *lane)
+{
+    weir_lane_state *state = &lane->state;
+    state->next_tidy = state->settled + lane->settings.horizon.length;
+    weir_feed_fade(&state->feeds[WEIR_PASS]);
+    weir_feed_fade(&state->feeds[WEIR_FLAG]);
+    if (state->now.at[1] - state->archived_at >= EVENTS_PER_CLOSING) {
+        state->archived_at = state->now.at[1];
+        weir_lane_close_archives(lane);
+    }
+}
+
+void weir_lane_advance(weir_learner_lane *lane)
+{
+    const weir_clock *clock = lane->clock;
+    weir_lane_state *state = &lane->state;
+    weir_time before = state->now.at[0];
+    state->now.at[0] = clock->now > WEIR_DAWN ? clock->now : WEIR_DAWN;
+    if (!lane->settings.horizon.in_events)
+        state->settled = clock->settled > WEIR_DAWN ? clock->settled : WEIR_DAWN;
+    bool jumped = state->jumps != clock->jumps;
+    state->jumps = clock->jumps;
+    lane->restarting = jumped && (before == WEIR_DAWN || clock->landing < before);
+    if (lane->restarting) {
+        weir_moment now = state->now;
+        state->now.at[0] = clock->landing;
+        restart(lane);
+        state->now = now;
+    }
+    for (size_t i = 0; i < WEIR_TIMELINES; i++)
+        weir_timeline_advance(&lane->timelines[i], state->now);
+    if (lane->join)
+        weir_join_advance(lane->join);
+    else if (state->doubted_count && (jumped || !clock->doubts))
+        release_doubted(lane, jumped);
+    lane->restarting = false;
+    if (state->settled >= state->next_tidy)
+        tidy(lane);
+}
+
+weir_join_observer weir_lane_observer(weir_learner_lane *lane)
+{
+    return (weir_join_observer){.context = lane,
+                                .added = on_added,
+                                .labelled = on_labelled,
+                                .matured = on_matured,
+                                .moved = on_moved};
+}

@@ -1,0 +1,160 @@
+/*
+ * All that the learner keeps for one way of deciding. Folding an entry only adds to counts:
+ *
+ *   entry -> join -> fold.c -> timelines: counts by age, side and score bin
+ *                          \-> feeds: how much of each side gets labelled, and how late
+ *
+ * All else is worked out from those when a retune or a caller wants it, in a survey:
+ *
+ *   cohort.c    how far each slice's labels can be believed
+ *   survey.c    a fit for each model and segment
+ *   guard.c     whether the labels are fit to learn from
+ *   retune.c    the next policy
+ *   estimate.c  what the silent events probably cost
+ */
+#pragma once
+
+#include "learner/feed.h"
+#include "learner/strata.h"
+#include "policy/policy.h"
+#include "window/timeline.h"
+
+#define WEIR_PAST_POLICIES 32
+#define WEIR_REASON_SIZE 1024
+
+enum {
+    WEIR_BY_TIME,    /* the timeline of spans in time */
+    WEIR_BY_EVENTS,  /* and of spans in events */
+    WEIR_BY_STRATUM, /* a coarse one, with --segment; the others' cells are by model */
+    WEIR_TIMELINES
+};
+
+/* What is thought of silent events. Sums of these are meaningful. */
+typedef struct {
+    double events;
+    double unverified;   /* those judged by their scores alone */
+    double unmapped;     /* those with raw scores that nothing maps to a probability */
+    double unchecked;    /* those that no label can check */
+    double positives[2]; /* expected, by weir_decision */
+    double cost;
+    double unchecked_cost;
+    double cost_if[2]; /* all had been passed, or flagged */
+    double cost_variance;
+    double variance[2]; /* of `positives` */
+    double covariance;
+} weir_guess;
+
+typedef struct {
+    weir_tally tally;
+    weir_guess archived;
+} weir_segment_totals;
+
+typedef enum {
+    WEIR_NO_HOLD,
+    WEIR_HOLD_WAITING, /* for enough to learn from */
+    WEIR_HOLD_GUARDED
+} weir_hold;
+
+/* Plain data. */
+typedef struct {
+    weir_moment now;
+    int64_t settled; /* in the horizon's unit */
+    int64_t jumps;   /* of the clock, that have been followed */
+    uint64_t labels; /* that changed what is known */
+    uint64_t unknown_labels;
+    double reported_loss; /* of passed positives, as their labels came; it never falls */
+    weir_feed feeds[2];   /* by side */
+
+    int64_t next_tidy;
+    int64_t archived_at; /* the count of events when the archive was last closed */
+    weir_guess archived; /* of the cells that it held */
+
+    int64_t next_retune;
+    uint64_t labels_at_retune;
+    uint32_t last_version;
+    weir_hold hold;
+    bool frozen, orphaned;
+    uint64_t labels_judged[WEIR_MATCH_KINDS]; /* the join's counts when orphans were last judged */
+    char reason[WEIR_REASON_SIZE];
+
+    /* Without the join, the events whose times are in doubt. */
+    weir_pending doubted[32];
+    size_t doubted_count;
+
+    weir_strata strata;
+} weir_lane_state;
+
+typedef struct {
+    weir_settings settings;
+    bool shadow;
+    const weir_clock *clock;
+    weir_join *join; /* or NULL */
+    weir_timeline timelines[WEIR_TIMELINES];
+    const weir_timeline *cohorts;       /* the timeline that is learned from */
+    weir_segment_totals *segments;      /* by slot, with --segment */
+    weir_ranks *ranks[WEIR_MAX_MODELS]; /* by slot, for raw scores */
+    weir_delay_curve assumed[2];        /* by side, until it is measured; all 0 if there is none */
+
+    weir_policy *policy;                       /* in force */
+    weir_policy *past[WEIR_PAST_POLICIES + 1]; /* from the newest; the last is the starting one */
+
+    double base;     /* of the event that is being added */
+    bool restarting; /* the timelines have moved every event, so the join's moves are not news */
+    unsigned model;  /* the slot of the last event's */
+    weir_lane_state state;
+} weir_learner_lane;
+
+/* `clock` must outlive the lane. */
+weir_learner_lane *weir_lane_new(const weir_settings *settings, const weir_policy *policy,
+                                 const weir_clock *clock, weir_join_limits limits);
+void weir_lane_free(weir_learner_lane *lane);
+
+/* How the join tells the lane of its work. */
+weir_join_observer weir_lane_observer(weir_learner_lane *lane);
+
+/* Catches up with the clock. Call it before each entry. */
+void weir_lane_advance(weir_learner_lane *lane);
+
+/* `time` is the one under which the clock filed it. */
+void weir_lane_event(weir_learner_lane *lane, const weir_entry *entry, weir_time time);
+
+/* Takes the name of a model or a segment. */
+void weir_lane_name(weir_learner_lane *lane, const weir_entry *entry);
+
+static inline const char *weir_side_name(int side)
+{
+    return side == WEIR_FLAG ? "flagged" : "passed";
+}
+
+static inline bool weir_lane_silence_is_negative(const weir_learner_lane *lane, int side)
+{
+    return lane->settings.unlabelled == WEIR_SILENCE_NEGATIVE ||
+           (lane->settings.unlabelled == WEIR_SILENCE_PASSED_NEGATIVE && side == WEIR_PASS);
+}
+
+/* The timeline whose slices, with its archive, make the totals. */
+static inline const weir_timeline *weir_lane_totals(const weir_learner_lane *lane)
+{
+    return &lane->timelines[lane->settings.horizon.in_events];
+}
+
+/* Each of these three returns true if the lane has a new policy. */
+bool weir_lane_retune(weir_learner_lane *lane);
+bool weir_lane_command(weir_learner_lane *lane, weir_command command, uint32_t version);
+
+static inline bool weir_lane_retune_if_due(weir_learner_lane *lane)
+{
+    return lane->state.now.at[lane->settings.retune.in_events] >= lane->state.next_retune &&
+           weir_lane_retune(lane);
+}
+
+/* Takes over a policy, as the newest of those that can be pinned. */
+void weir_lane_remember(weir_learner_lane *lane, weir_policy *policy);
+
+const char *weir_lane_status(const weir_learner_lane *lane);
+
+/* Turns the cells of the archives into a final guess, so that they need not be kept. */
+void weir_lane_close_archives(weir_learner_lane *lane);
+
+/* Adds the lane's policy, totals, windows and segments to `stats`. */
+void weir_lane_report(const weir_learner_lane *lane, json_t *stats);

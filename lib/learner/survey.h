@@ -1,0 +1,61 @@
+/* A survey: what the labels in hand say of each model, and of each segment. It changes nothing. */
+#pragma once
+
+#include "learner/cohort.h"
+#include "tune/fit.h"
+
+/* One model, or one stratum. */
+typedef struct {
+    const weir_scale *scale; /* for raw scores; NULL for probabilities */
+    unsigned width;          /* of its bins, in those of the pool */
+    uint16_t *places;        /* by bin: the place in `bins` of it, or of its nearest neighbour */
+    uint16_t *numbers;       /* by place: the bin */
+    weir_bin *bins;
+    size_t count, capacity;
+
+    double labels[2];   /* the negatives and positives that it can learn from */
+    int64_t changed_at; /* in the cohorts' unit; older ones weigh only `faded` */
+    double faded;
+    weir_fit *fit;    /* NULL if it has nothing to learn from */
+    double *rates;    /* by place, with a fit */
+    weir_curve curve; /* of a model with a fit */
+    double distinct;  /* of a segment with a fit: the chance that it differs from the pool */
+} weir_profile;
+
+typedef struct {
+    const weir_learner_lane *lane;
+    weir_cohorts pool;
+    weir_profile *models[WEIR_MODEL_SLOTS]; /* NULL where there are no events */
+    weir_scale *scales[WEIR_MODEL_SLOTS];
+    weir_cohorts coarse;
+    weir_profile **strata;       /* with --segment: by stratum, likewise */
+    weir_delay_curve implied[2]; /* by side: the positives reported, over those expected */
+} weir_survey;
+
+#define WEIR_STRATA (WEIR_MODEL_SLOTS * WEIR_SEGMENT_SLOTS)
+
+/* Valid until the lane folds another entry. The caller frees it. */
+weir_survey *weir_survey_new(const weir_learner_lane *lane);
+void weir_survey_free(weir_survey *survey);
+
+/* The place of a cell in its profile's bins. */
+size_t weir_profile_place(const weir_profile *profile, const weir_cell *cell);
+
+/* The lowest base of the bin at a place. */
+double weir_profile_edge(const weir_profile *profile, size_t place);
+
+/* The chance of a positive in a cell, by the policy in force or else by its scores; or NaN. */
+double weir_lane_belief(const weir_learner_lane *lane, unsigned model, const weir_cell *cell);
+
+/* What the silence of a cohort's events, on one side, does to their odds of being positive. */
+double weir_survey_silence(const weir_survey *survey, const weir_cohort *cohort, int side);
+
+static inline double weir_scale_odds(double probability, double factor)
+{
+    double positive = probability * factor;
+    return positive > 0 ? positive / (positive + 1 - probability) : positive;
+}
+
+/* Whether labels should be learned from. If not, `reason` says why. It updates the feeds' health.
+ */
+bool weir_guard(weir_learner_lane *lane, const weir_cohorts *cohorts, char *reason, size_t size);
