@@ -7,11 +7,22 @@
 
 #include <stdlib.h>
 
+static weir_json_fill *const paths[WEIR_SIMD_COUNT] = {
+    [WEIR_PORTABLE] = weir_json_fill_portable,
+#if defined(__x86_64__)
+    [WEIR_AVX2] = weir_json_fill_avx2,
+    [WEIR_AVX512] = weir_json_fill_avx512,
+#elif defined(__AARCH64EL__)
+    [WEIR_NEON] = weir_json_fill_neon,
+#endif
+};
+
 static void *scanner_new(const weir_shape *shape)
 {
     weir_json_scanner *scanner = weir_alloc(1, sizeof *scanner);
-    scanner->shape = shape;
+    scanner->fill = paths[weir_simd_chosen()];
     scanner->keys = weir_json_keys_new(shape);
+    weir_json_index_init(&scanner->index, scanner->keys, shape->fields.count);
     for (weir_note note = 0; note < WEIR_NOTE_COUNT; note++) {
         weir_buffer *prefix = &scanner->prefixes[note];
         weir_buffer_add_byte(prefix, ',');
@@ -35,8 +46,16 @@ static void scanner_free(void *state)
         weir_buffer_free(&scanner->endings[i]);
     weir_buffer_free(&scanner->name);
     weir_buffer_free(&scanner->finds.strings);
+    weir_json_index_free(&scanner->index);
     free(scanner->keys);
     free(scanner);
+}
+
+static void enter(void *state, const weir_piece *piece)
+{
+    (void)piece;
+    weir_json_scanner *scanner = state;
+    scanner->index.next = NULL;
 }
 
 const weir_format weir_format_json = {
@@ -49,6 +68,7 @@ const weir_format weir_format_json = {
     .cut = weir_json_cut,
     .scanner_new = scanner_new,
     .scanner_free = scanner_free,
+    .enter = enter,
     .scan = weir_json_scan,
     .scan_message = weir_json_scan_message,
     .list_fields = weir_json_list_fields,

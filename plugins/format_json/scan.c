@@ -1,20 +1,6 @@
 #include "format_json/cut.h"
 #include "format_json/scanner.h"
 
-static void begin_record(weir_json_scanner *scanner, size_t size, weir_value *values)
-{
-    weir_json_finds *finds = &scanner->finds;
-    finds->values = values;
-    finds->serial++;
-    finds->filled = 0;
-    finds->twice = NULL;
-    finds->has_notes = false;
-    finds->size = size;
-    finds->strings.size = 0;
-    for (size_t slot = 0; slot < scanner->shape->fields.count; slot++)
-        values[slot] = (weir_value){.type = WEIR_ABSENT};
-}
-
 static weir_scan end_record(const weir_json_finds *finds, weir_record *record, weir_error *error)
 {
     record->form |= finds->has_notes ? WEIR_JSON_HAS_NOTES : 0;
@@ -55,7 +41,11 @@ static weir_scan walk_record(weir_json_scanner *scanner, weir_record *record, we
     const char *start = weir_json_skip_space(bytes->data, walk.end);
     if (start == walk.end)
         return WEIR_SCAN_END;
-    begin_record(scanner, bytes->size, values);
+    for (size_t slot = 0; slot < scanner->index.width; slot++)
+        values[slot] = (weir_value){.type = WEIR_ABSENT};
+    weir_json_begin(&scanner->finds, values);
+    scanner->finds.size = bytes->size;
+    scanner->finds.strings.size = 0;
     const char *after = weir_json_walk_value(&walk, start, scanner->keys, 0);
     if (!after)
         return malformed(*bytes, walk.fault_at, walk.fault, error);
@@ -72,23 +62,63 @@ static weir_scan walk_record(weir_json_scanner *scanner, weir_record *record, we
     return WEIR_SCAN_BROKEN;
 }
 
-weir_scan weir_json_scan(void *state, weir_cursor *cursor, weir_record *record, weir_value *values,
-                         weir_error *error)
+static weir_scan walk_line(weir_json_scanner *scanner, weir_cursor *cursor, weir_record *record,
+                           weir_value *values, weir_error *error)
+{
+    const char *start = cursor->next;
+    const char *newline = memchr(start, '\n', (size_t)(cursor->end - start));
+    const char *end = newline ? newline : cursor->end;
+    bool crlf = end > start && end[-1] == '\r';
+    *record = (weir_record){
+        {start, (size_t)(end - start) - crlf}, (uint32_t)cursor->lines, crlf ? WEIR_JSON_CRLF : 0};
+    cursor->next = newline ? newline + 1 : end;
+    cursor->lines += newline != NULL;
+    weir_scan result = walk_record(scanner, record, values, error);
+    if (scanner->index.next)
+        weir_json_index_skip(&scanner->index,
+                             result == WEIR_SCAN_RECORD || result == WEIR_SCAN_END);
+    return result;
+}
+
+static inline weir_scan take_from_batch(weir_json_index *index, weir_cursor *cursor,
+                                        weir_record *record, weir_value *values)
+{
+    size_t line = index->line++;
+    size_t width = index->width;
+    const weir_value *row = index->rows + line * width;
+    const char *start = cursor->next;
+    const char *newline = index->text + index->line_end[line];
+    bool crlf = newline[-1] == '\r';
+    uint32_t form =
+        (crlf ? WEIR_JSON_CRLF : 0U) | (index->has_notes[line] ? WEIR_JSON_HAS_NOTES : 0U);
+    *record =
+        (weir_record){{start, (size_t)(newline - start) - crlf}, (uint32_t)cursor->lines++, form};
+    cursor->next = index->next = newline + 1;
+    for (size_t slot = 0; slot < width; slot++)
+        values[slot] = row[slot];
+    return WEIR_SCAN_RECORD;
+}
+
+__attribute__((noinline)) static weir_scan scan_past_batch(weir_json_scanner *scanner,
+                                                           weir_cursor *cursor, weir_record *record,
+                                                           weir_value *values, weir_error *error)
 {
     weir_scan result = WEIR_SCAN_END;
     while (result == WEIR_SCAN_END && cursor->next < cursor->end) {
-        const char *start = cursor->next;
-        const char *newline = memchr(start, '\n', (size_t)(cursor->end - start));
-        const char *end = newline ? newline : cursor->end;
-        bool crlf = end > start && end[-1] == '\r';
-        *record = (weir_record){{start, (size_t)(end - start) - crlf},
-                                (uint32_t)cursor->lines,
-                                crlf ? WEIR_JSON_CRLF : 0};
-        cursor->next = newline ? newline + 1 : end;
-        cursor->lines += newline != NULL;
-        result = walk_record(state, record, values, error);
+        scanner->fill(&scanner->index, cursor);
+        result = scanner->index.count ? take_from_batch(&scanner->index, cursor, record, values)
+                                      : walk_line(scanner, cursor, record, values, error);
     }
     return result;
+}
+
+weir_scan weir_json_scan(void *state, weir_cursor *cursor, weir_record *record, weir_value *values,
+                         weir_error *error)
+{
+    weir_json_scanner *scanner = state;
+    if (cursor->next != scanner->index.next || scanner->index.line == scanner->index.count)
+        return scan_past_batch(scanner, cursor, record, values, error);
+    return take_from_batch(&scanner->index, cursor, record, values);
 }
 
 weir_scan weir_json_scan_message(void *state, weir_text message, weir_record *record,

@@ -1,17 +1,18 @@
 /* One thread's state for scanning and writing. See weir_format for each function's contract. */
 #pragma once
 
-#include "format_json/walk.h"
+#include "format_json/index.h"
 
 /* The bits of a record's form. */
 enum {
     WEIR_JSON_CRLF = 1,
-    WEIR_JSON_HAS_NOTES = 2, /* a key is a note's namesake */
+    WEIR_JSON_HAS_NOTES = 2, /* a key may be a note's namesake */
     WEIR_JSON_MESSAGE = 4    /* it may hold line ends */
 };
 
 typedef struct {
-    const weir_shape *shape;
+    weir_json_index index;
+    weir_json_fill *fill; /* the chosen path */
     weir_json_key *keys;
     weir_json_finds finds;
     weir_buffer prefixes[WEIR_NOTE_COUNT]; /* such as ,"weir_policy": */

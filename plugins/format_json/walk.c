@@ -15,25 +15,20 @@ static const char *fail(weir_json_walk *walk, const char *at, const char *fault)
 }
 
 /* The end reads as a NUL, which is valid nowhere. */
-static int peek(const weir_json_walk *walk, const char *at)
+static char peek(const weir_json_walk *walk, const char *at)
 {
-    return at < walk->end ? (unsigned char)*at : 0;
-}
-
-static bool is_digit(int byte)
-{
-    return byte >= '0' && byte <= '9';
+    return (char)(at < walk->end ? *at : 0);
 }
 
 static const char *walk_escape(weir_json_walk *walk, const char *at)
 {
-    int letter = peek(walk, ++at);
+    char letter = peek(walk, ++at);
     if (letter != 'u')
         return letter && strchr("\"\\/bfnrt", letter) ? at + 1
                                                       : fail(walk, at, "an unknown escape");
     for (int i = 0; i < 4; i++) {
-        int digit = peek(walk, ++at);
-        if (!is_digit(digit) && ((digit | 0x20) < 'a' || (digit | 0x20) > 'f'))
+        char digit = peek(walk, ++at);
+        if (!weir_is_digit(digit) && ((digit | 0x20) < 'a' || (digit | 0x20) > 'f'))
             return fail(walk, at, "\\u needs four hexadecimal digits");
     }
     return at + 1;
@@ -42,13 +37,13 @@ static const char *walk_escape(weir_json_walk *walk, const char *at)
 static const char *walk_string(weir_json_walk *walk, const char *at, bool *escaped)
 {
     for (at++; at;) {
-        int byte = peek(walk, at);
+        char byte = peek(walk, at);
         if (byte == '"')
             return at + 1;
         if (byte == '\\') {
             *escaped = true;
             at = walk_escape(walk, at);
-        } else if (byte >= 0x80) {
+        } else if (byte & 0x80) {
             size_t length = weir_utf8_length((weir_text){at, (size_t)(walk->end - at)});
             at = length ? at + length : fail(walk, at, "invalid UTF-8");
         } else {
@@ -60,9 +55,9 @@ static const char *walk_string(weir_json_walk *walk, const char *at, bool *escap
 
 static const char *walk_digits(weir_json_walk *walk, const char *at)
 {
-    if (!is_digit(peek(walk, at)))
+    if (!weir_is_digit(peek(walk, at)))
         return fail(walk, at, "expected a digit");
-    while (is_digit(peek(walk, at)))
+    while (weir_is_digit(peek(walk, at)))
         at++;
     return at;
 }
@@ -70,13 +65,13 @@ static const char *walk_digits(weir_json_walk *walk, const char *at)
 static const char *walk_number(weir_json_walk *walk, const char *at)
 {
     at += *at == '-';
-    if (peek(walk, at) == '0' && is_digit(peek(walk, at + 1)))
+    if (peek(walk, at) == '0' && weir_is_digit(peek(walk, at + 1)))
         return fail(walk, at, "a number with a leading zero");
     at = walk_digits(walk, at);
     if (at && peek(walk, at) == '.')
         at = walk_digits(walk, at + 1);
     if (at && (peek(walk, at) | 0x20) == 'e') {
-        int sign = peek(walk, ++at);
+        char sign = peek(walk, ++at);
         at = walk_digits(walk, at + (sign == '+' || sign == '-'));
     }
     return at;
@@ -114,7 +109,7 @@ static weir_text characters(weir_json_finds *finds, const char *start, const cha
     weir_text text = {start + 1, (size_t)(end - start) - 2};
     if (!escaped)
         return text;
-    /* With room for the whole record, no later string can move an earlier one. */
+    /* With room for the whole text, no later string can move an earlier one. */
     if (finds->strings.size == 0)
         weir_buffer_reserve(&finds->strings, finds->size);
     size_t before = finds->strings.size;
@@ -169,15 +164,26 @@ static const char *walk_nested(weir_json_walk *walk, const char *at, const weir_
     }
 }
 
+void weir_json_begin(weir_json_finds *finds, weir_value *values)
+{
+    finds->values = values;
+    finds->serial++;
+    finds->twice = NULL;
+    finds->has_notes = false;
+}
+
 static void take(weir_json_finds *finds, weir_json_key *key, const weir_value *value)
 {
-    if (key->seen == finds->serial || key->slots & finds->filled)
-        finds->twice = finds->twice ? finds->twice : key->name;
+    bool again = key->seen == finds->serial;
     key->seen = finds->serial;
-    finds->filled |= key->slots;
+    for (uint64_t slots = key->slots; slots; slots &= slots - 1) {
+        weir_value *slot = &finds->values[__builtin_ctzll(slots)];
+        again |= slot->type != WEIR_ABSENT;
+        *slot = *value;
+    }
+    if (again && !finds->twice)
+        finds->twice = key->name;
     finds->has_notes |= key->is_note;
-    for (uint64_t slots = key->slots; slots; slots &= slots - 1)
-        finds->values[__builtin_ctzll(slots)] = *value;
 }
 
 const char *weir_json_walk_value(weir_json_walk *walk, const char *at, weir_json_key *key,
@@ -185,7 +191,7 @@ const char *weir_json_walk_value(weir_json_walk *walk, const char *at, weir_json
 {
     weir_value value = {.type = WEIR_NESTED};
     const char *end = NULL;
-    int first = peek(walk, at);
+    char first = peek(walk, at);
     if (first == '"') {
         bool escaped = false;
         end = walk_string(walk, at, &escaped);
@@ -194,7 +200,7 @@ const char *weir_json_walk_value(weir_json_walk *walk, const char *at, weir_json
             value.text = characters(walk->finds, at, end, escaped);
     } else if (first == '{' || first == '[') {
         end = walk_nested(walk, at, key && key->children ? key : NULL, depth);
-    } else if (is_digit(first) || (first == '-' && peek(walk, at + 1) != 'I')) {
+    } else if (weir_is_digit(first) || (first == '-' && peek(walk, at + 1) != 'I')) {
         end = walk_number(walk, at);
         value.type = WEIR_NUMBER;
         value.text = (weir_text){at, end ? (size_t)(end - at) : 0};

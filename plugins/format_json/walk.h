@@ -7,14 +7,16 @@
 
 /* What has been found in one record. */
 typedef struct {
-    weir_value *values;
+    weir_value *values;  /* absent, at first */
     uint64_t serial;     /* of the record */
-    uint64_t filled;     /* a bit for each slot */
     const char *twice;   /* the name of a field that stands twice, or NULL */
     bool has_notes;      /* a key is a note's namesake */
-    size_t size;         /* of the record, which bounds its strings */
+    size_t size;         /* of all the text whose strings must stay in place */
     weir_buffer strings; /* those with their escapes undone */
 } weir_json_finds;
+
+/* Readies `finds` for another record, keeping its strings. */
+void weir_json_begin(weir_json_finds *finds, weir_value *values);
 
 typedef struct {
     const char *end;

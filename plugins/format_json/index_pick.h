@@ -1,0 +1,260 @@
+/*
+ * Takes the used values from the lines that the index vouches for. It goes key by key, not line by
+ * line: each loop then meets values of one kind, and no step waits for the one before.
+ */
+#pragma once
+
+#include "base/digits.h"
+#include "base/number.h"
+#include "format_json/index_grammar.h"
+
+/* How many bits are clear at the bottom of what weir_bits_at gave, counted to 56 at most. */
+WEIR_VECTOR size_t gap_in(uint64_t bits)
+{
+    return (size_t)__builtin_ctzll(bits | UINT64_C(1) << 56);
+}
+
+/* The digits of a number, without its point, if they fit. A double's 17 take no loop. */
+WEIR_VECTOR bool join_digits(const char *at, size_t whole, size_t fraction, uint64_t *digits)
+{
+    static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    size_t last = fraction < 8 ? fraction : 8;
+    size_t middle = fraction - last < 8 ? fraction - last : 8;
+    size_t first = fraction - last - middle;
+    if (whole + first > 8)
+        return false;
+    const char *after = at + whole + 1;
+    uint64_t high = weir_eight_digits(at, whole) * tens[first] + weir_eight_digits(after, first);
+    high = high * tens[middle] + weir_eight_digits(after + first, middle);
+    *digits = high * tens[last] + weir_eight_digits(after + first + middle, last);
+    return high < UINT64_MAX / tens[8];
+}
+
+/* This and pick_string leave what is unusual to the walk, by returning false. */
+WEIR_VECTOR bool pick_number(const weir_json_streams *s, const char *text, size_t place,
+                             bool numeric, weir_value *value)
+{
+    static const double signs[] = {1, -1};
+    size_t negative = text[place] == '-';
+    const char *at = text + place + negative;
+    uint64_t stops = ~weir_bits_at(s->digit, place + negative) | UINT64_C(7) << 61;
+    size_t whole = (size_t)__builtin_ctzll(stops);
+    size_t point = at[whole] == '.';
+    size_t size = (size_t)__builtin_ctzll(stops & (stops - point));
+    size_t fraction = size - whole - point;
+    if (size - 1 >= 32)
+        return false;
+    int64_t exponent = -(int64_t)fraction;
+    if (__builtin_expect((at[size] | ' ') == 'e', false)) {
+        size_t from = size + 1 + !weir_is_digit(at[size + 1]);
+        size_t count = gap_in(stops >> from);
+        if (count > 8)
+            return false;
+        exponent += (at[size + 1] == '-' ? -1 : 1) * (int64_t)weir_eight_digits(at + from, count);
+        size = from + count;
+    }
+    if (numeric) {
+        uint64_t digits = 0;
+        if (!join_digits(at, whole, fraction, &digits) ||
+            !weir_number_round(digits, exponent, &value->number))
+            return false;
+        value->number *= signs[negative];
+    }
+    value->type = WEIR_NUMBER;
+    value->text = (weir_text){text + place, negative + size};
+    return true;
+}
+
+WEIR_VECTOR bool pick_string(const weir_json_streams *s, const char *text, size_t place,
+                             weir_value *value)
+{
+    if (text[place++] != '"')
+        return false;
+    size_t size = gap_in(weir_bits_at(s->quote, place) | weir_bits_at(s->backslash, place));
+    if (text[place + size] != '"')
+        return false;
+    value->type = WEIR_STRING;
+    value->text = (weir_text){text + place, size};
+    return true;
+}
+
+WEIR_VECTOR bool has_text(const weir_json_index *index, const weir_json_probe *probe,
+                          const char *at)
+{
+    if ((weir_load_word(at) ^ probe->head) & probe->head_mask)
+        return false;
+    size_t size = probe->text.size;
+    if (size <= sizeof(uint64_t))
+        return true;
+    if (size > (size_t)(index->text + index->size - at))
+        return false;
+    for (size_t i = sizeof(uint64_t); i < size - sizeof(uint64_t); i += sizeof(uint64_t)) {
+        if (weir_load_word(at + i) != weir_load_word(probe->text.data + i))
+            return false;
+    }
+    size -= sizeof(uint64_t);
+    return weir_load_word(at + size) == weir_load_word(probe->text.data + size);
+}
+
+/* From just after a key's closing quote to its value. */
+WEIR_VECTOR size_t find_value(const char *text, size_t place)
+{
+    place++;
+    while (__builtin_expect((unsigned char)text[place] <= ' ' || text[place] == ':', false))
+        place++;
+    return place;
+}
+
+/* Where one key's values stand in a batch. */
+typedef struct {
+    size_t count;
+    uint16_t lines[WEIR_JSON_BATCH];
+    uint16_t places[WEIR_JSON_BATCH];
+} column;
+
+/* Keeps those of the probe's places that do hold its key, at most one in a line. */
+WEIR_VECTOR void locate_with(weir_json_index *index, weir_json_probe *probe, bool usual,
+                             column *found)
+{
+    const weir_json_probe sought = *probe;
+    if (usual && (sought.within || sought.text.size > sizeof sought.head))
+        __builtin_unreachable();
+    const char *text = index->text;
+    const uint16_t *ends = index->line_end;
+    const uint16_t last = ends[index->count - 1];
+    const uint16_t *hit = sought.next;
+    size_t count = 0;
+    size_t taken = 0; /* the end of the last line that had the key */
+    for (size_t line = 0; *hit < last; hit++) {
+        size_t place = *hit;
+        if (__builtin_expect(!has_text(index, &sought, text + place), false))
+            continue;
+        while (__builtin_expect(ends[line] < place, false))
+            line++;
+        size_t own = line - (place < taken);
+        if (sought.within && (place < sought.within[own].start || place > sought.within[own].end))
+            continue;
+        if (__builtin_expect(place < taken, false)) {
+            if (sought.key && sought.key->name)
+                weir_json_index_give_up(index, own);
+            continue;
+        }
+        found->lines[count] = (uint16_t)line;
+        found->places[count++] = (uint16_t)find_value(text, place + sought.text.size);
+        taken = ends[line++];
+    }
+    probe->next = hit;
+    found->count = count;
+}
+
+PASS void locate(weir_json_index *index, weir_json_probe *probe, column *found)
+{
+    if (!probe->within && probe->text.size <= sizeof probe->head)
+        locate_with(index, probe, true, found);
+    else
+        locate_with(index, probe, false, found);
+}
+
+/* Takes the short decimals, a vector at a time, and leaves the other values in the column. */
+PASS void pick_decimals(weir_json_index *index, const weir_json_probe *probe, column *found)
+{
+    _Alignas(weir_bits) uint64_t low[WEIR_JSON_BATCH + WEIR_LANES];
+    _Alignas(weir_bits) uint64_t high[WEIR_JSON_BATCH + WEIR_LANES];
+    const char *text = index->text;
+    const size_t count = found->count;
+    weir_bits_store(low + count, (weir_bits){0});
+    weir_bits_store(high + count, (weir_bits){0});
+    for (size_t i = 0; i < count; i++) {
+        low[i] = weir_load_word(text + found->places[i]);
+        high[i] = weir_load_word(text + found->places[i] + 8);
+    }
+    uint64_t *sizes = low;
+    uint64_t *numbers = high;
+    for (size_t i = 0; i < count; i += WEIR_LANES) {
+        weir_doubles read;
+        weir_bits size =
+            weir_read_decimals(weir_bits_load(low + i), weir_bits_load(high + i), &read);
+        weir_bits_store(sizes + i, size);
+        weir_bits_store(numbers + i, (weir_bits)read);
+    }
+    weir_value *values = index->rows + probe->slot;
+    const size_t width = index->width;
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint16_t line = found->lines[left] = found->lines[i];
+        uint16_t place = found->places[left] = found->places[i];
+        left += sizes[i] == 0;
+        weir_value *value = values + line * width;
+        value->type = WEIR_NUMBER;
+        memcpy(&value->number, numbers + i, sizeof value->number);
+        value->text = (weir_text){text + place, sizes[i]};
+    }
+    found->count = left;
+}
+
+PASS void pick_values(weir_json_index *index, const weir_json_probe *probe, const column *found)
+{
+    const weir_json_streams *s = index->streams;
+    const char *text = index->text;
+    const bool numeric = probe->key->numeric;
+    for (size_t i = 0; i < found->count; i++) {
+        size_t place = found->places[i];
+        weir_value *value = index->rows + found->lines[i] * index->width + probe->slot;
+        if (pick_string(s, text, place, value) || pick_number(s, text, place, numeric, value))
+            continue;
+        value->type = WEIR_ABSENT;
+        weir_json_index_take(index, probe, found->lines[i], place);
+    }
+}
+
+/* The field's other spelling may have filled its slot. */
+PASS void check_unfilled(weir_json_index *index, const weir_json_probe *probe, const column *found)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        if (index->rows[found->lines[i] * index->width + (size_t)probe->slot].type != WEIR_ABSENT)
+            weir_json_index_give_up(index, found->lines[i]);
+    }
+}
+
+PASS void pick_spans(const weir_json_index *index, const weir_json_probe *probe,
+                     const column *found)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        uint16_t start = found->places[i];
+        if (index->text[start] == '{')
+            probe->spans[found->lines[i]] = (weir_json_span){
+                start, (uint16_t)find_closer(index->streams, start, probe->depth + 1)};
+    }
+}
+
+WEIR_VECTOR void pick_column(weir_json_index *index, weir_json_probe *probe)
+{
+    column found;
+    locate(index, probe, &found);
+    if (probe->spans) {
+        pick_spans(index, probe, &found);
+    } else if (probe->slot == WEIR_NO_SLOT) {
+        for (size_t i = 0; i < found.count; i++)
+            weir_json_index_take(index, probe, found.lines[i], found.places[i]);
+    } else {
+        if (index->aliased >> probe->slot & 1)
+            check_unfilled(index, probe, &found);
+        if (probe->key->numeric)
+            pick_decimals(index, probe, &found);
+        pick_values(index, probe, &found);
+    }
+}
+
+WEIR_VECTOR void fill(weir_json_index *index, const weir_cursor *cursor)
+{
+    index->line_end += index->count;
+    index->count = index->line = 0;
+    if (cursor->next != index->next || *index->line_end == WEIR_NO_PLACE) {
+        if (!weir_json_index_frame(index, cursor))
+            return;
+        index_window(index);
+    }
+    weir_json_index_start_batch(index);
+    for (weir_json_probe **live = index->live; *live && index->count; live++)
+        pick_column(index, *live);
+}
