@@ -25,6 +25,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* For a loop over vectors that must stay in registers, whatever the level of optimization. */
+#define WEIR_UNROLLED _Pragma("GCC unroll 8")
+
 #if defined(WEIR_BITS_AVX512)
 #include "base/bits_avx512.h"
 #elif defined(WEIR_BITS_AVX2)
@@ -119,9 +122,11 @@ WEIR_VECTOR weir_bits weir_bits_full(weir_bits run)
 /* Sets the bits from each odd mark up to, but without, the next: what lies between quotes. */
 WEIR_VECTOR weir_bits weir_bits_between(weir_bits marks, unsigned *carry)
 {
+    WEIR_UNROLLED
     for (int count = 1; count < 64; count *= 2)
         marks ^= marks << count;
     unsigned odd = weir_bits_signs(marks);
+    WEIR_UNROLLED
     for (int count = 1; count < WEIR_LANES; count *= 2)
         odd ^= odd << count;
     odd = odd << 1 ^ *carry;
@@ -160,8 +165,9 @@ WEIR_VECTOR size_t weir_bits_list(const uint64_t *stream, size_t words, uint16_t
     for (size_t at = 0; at < words; at += WEIR_LANES) {
         if (weir_bits_list_quickly(stream + at, at * 64, &out))
             continue;
-        for (size_t word = at; word < at + WEIR_LANES; word++)
-            out = weir_bits_list_word(stream[word], word * 64, out);
+        WEIR_UNROLLED
+        for (size_t i = 0; i < WEIR_LANES; i++)
+            out = weir_bits_list_word(stream[at + i], (at + i) * 64, out);
     }
     *out = WEIR_NO_PLACE;
     return (size_t)(out - places);

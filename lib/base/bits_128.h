@@ -23,6 +23,7 @@ WEIR_VECTOR void weir_bits_deal(const char *text, weir_bits rows[8])
 {
     uint8x16x4_t first = vld4q_u8((const uint8_t *)text);
     uint8x16x4_t second = vld4q_u8((const uint8_t *)text + 64);
+    WEIR_UNROLLED
     for (size_t i = 0; i < 4; i++) {
         rows[i] = (weir_bits)vuzp1q_u8(first.val[i], second.val[i]);
         rows[i + 4] = (weir_bits)vuzp2q_u8(first.val[i], second.val[i]);
@@ -31,6 +32,7 @@ WEIR_VECTOR void weir_bits_deal(const char *text, weir_bits rows[8])
 #else
 WEIR_VECTOR void weir_bits_deal(const char *text, weir_bits rows[8])
 {
+    WEIR_UNROLLED
     for (size_t i = 0; i < 8; i++) {
         uint64_t first;
         uint64_t second;

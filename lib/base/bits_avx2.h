@@ -18,18 +18,23 @@ WEIR_VECTOR void weir_bits_split(const char *text, weir_bits planes[8])
 {
     /* Each half of the vectors takes 128 bytes; four perfect shuffles deal them out by eights. */
     __m256i rows[8];
+    WEIR_UNROLLED
     for (size_t i = 0; i < 8; i++)
         rows[i] = _mm256_loadu2_m128i((const __m128i_u *)(text + 128 + 16 * i),
                                       (const __m128i_u *)(text + 16 * i));
+    WEIR_UNROLLED
     for (int round = 0; round < 4; round++) {
         __m256i mixed[8];
+        WEIR_UNROLLED
         for (size_t i = 0; i < 4; i++) {
             mixed[2 * i] = _mm256_unpacklo_epi8(rows[i], rows[i + 4]);
             mixed[2 * i + 1] = _mm256_unpackhi_epi8(rows[i], rows[i + 4]);
         }
+        WEIR_UNROLLED
         for (size_t i = 0; i < 8; i++)
             rows[i] = mixed[i];
     }
+    WEIR_UNROLLED
     for (size_t i = 0; i < 8; i++)
         planes[i] = (weir_bits)rows[i];
     weir_bits_transpose(planes, 1);

@@ -32,17 +32,21 @@ WEIR_VECTOR weir_bits weir_bits_split_block(const char *text)
 
 WEIR_VECTOR void weir_bits_split(const char *text, weir_bits planes[8])
 {
+    WEIR_UNROLLED
     for (size_t i = 0; i < 8; i++)
         planes[i] = weir_bits_split_block(text + 64 * i);
     /* Three perfect shuffles transpose eight words by eight. */
+    WEIR_UNROLLED
     for (int round = 0; round < 3; round++) {
         weir_bits mixed[8];
+        WEIR_UNROLLED
         for (size_t i = 0; i < 4; i++) {
             weir_bits a = planes[i];
             weir_bits b = planes[i + 4];
             mixed[2 * i] = __builtin_shufflevector(a, b, 0, 8, 1, 9, 2, 10, 3, 11);
             mixed[2 * i + 1] = __builtin_shufflevector(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
         }
+        WEIR_UNROLLED
         for (size_t i = 0; i < 8; i++)
             planes[i] = mixed[i];
     }

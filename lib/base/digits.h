@@ -69,6 +69,7 @@ WEIR_VECTOR weir_bits weir_read_decimals(weir_bits low, weir_bits high, weir_dou
     *numbers = (weir_doubles)((weir_bits)(digits / (weir_join_digits(unit) * 1e8)) | negative << 63);
 
     weir_bits size = (in_low & WEIR_EACH_BYTE) + (in_high & WEIR_EACH_BYTE);
+    WEIR_UNROLLED
     for (int shift = 32; shift >= 8; shift /= 2)
         size += size >> shift;
     return size & 15 & (weir_bits)(exponent == 0) & (weir_bits)(unit != 0);

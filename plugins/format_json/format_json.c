@@ -45,7 +45,6 @@ static void scanner_free(void *state)
     for (size_t i = 0; i < WEIR_COUNT(scanner->endings); i++)
         weir_buffer_free(&scanner->endings[i]);
     weir_buffer_free(&scanner->name);
-    weir_buffer_free(&scanner->finds.strings);
     weir_json_index_free(&scanner->index);
     free(scanner->keys);
     free(scanner);

@@ -94,8 +94,8 @@ typedef struct {
     weir_json_streams *streams;
     weir_json_probe *probes; /* parents first */
     size_t probe_count;
-    uint64_t aliased; /* the slots that more than one key can fill */
-    weir_json_finds finds;
+    uint64_t aliased;      /* the slots that more than one key can fill */
+    weir_json_finds finds; /* of the batch, or of a line that is walked between batches */
 } weir_json_index;
 
 void weir_json_index_init(weir_json_index *index, weir_json_key *keys, size_t slots);

@@ -145,6 +145,7 @@ PASS bool find_key(weir_json_streams *s, size_t words, bool nested, weir_json_pr
     size_t length = probe->text.size - 1;
     uint64_t any_length = probe->key && length < 64 ? 0 : UINT64_MAX;
     uint64_t flips[5];
+    WEIR_UNROLLED
     for (size_t i = 0; i < 5; i++)
         flips[i] = (uint64_t)((unsigned char)probe->text.data[0] >> i & 1) - 1;
     weir_bits all = {0};
@@ -152,6 +153,7 @@ PASS bool find_key(weir_json_streams *s, size_t words, bool nested, weir_json_pr
         weir_bits marks = weir_bits_load(s->key_end + at) >> length % 64 |
                           weir_bits_load(s->key_end + at + 1) << 1 << (63 - length % 64);
         marks = (marks | any_length) & weir_bits_load(s->key_start + at);
+        WEIR_UNROLLED
         for (size_t i = 0; i < 5; i++)
             marks &= weir_bits_load(s->planes[i] + at) ^ flips[i];
         if (nested)

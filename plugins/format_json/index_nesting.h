@@ -14,6 +14,7 @@
 WEIR_VECTOR weir_bits at_depth(const weir_json_streams *s, size_t at, uint64_t depth)
 {
     weir_bits same = ~(weir_bits){0};
+    WEIR_UNROLLED
     for (size_t i = 0; i < WEIR_JSON_DEPTH_BITS; i++)
         same &= weir_bits_load(s->depth[i] + at) ^ ((depth >> i & 1) - 1);
     return same;
@@ -82,6 +83,7 @@ WEIR_VECTOR size_t find_closer(const weir_json_streams *s, size_t place, uint64_
     uint64_t ahead = UINT64_MAX << place % 64;
     for (size_t at = place / 64;; at++, ahead = UINT64_MAX) {
         uint64_t marks = s->bracket[at] & ~s->planes[1][at] & ahead;
+        WEIR_UNROLLED
         for (size_t i = 0; i < WEIR_JSON_DEPTH_BITS; i++)
             marks &= s->depth[i][at] ^ ((depth >> i & 1) - 1);
         if (marks)

@@ -107,6 +107,9 @@ WEIR_VECTOR size_t find_value(const char *text, size_t place)
 
 /* Where one key's values stand in a batch. */
 typedef struct {
+    /* The first 16 bytes of each, with room to fill the last vector. */
+    _Alignas(weir_bits) uint64_t low[WEIR_JSON_BATCH + WEIR_LANES];
+    uint64_t high[WEIR_JSON_BATCH + WEIR_LANES];
     size_t count;
     uint16_t lines[WEIR_JSON_BATCH];
     uint16_t places[WEIR_JSON_BATCH];
@@ -140,7 +143,10 @@ WEIR_VECTOR void locate_with(weir_json_index *index, weir_json_probe *probe, boo
             continue;
         }
         found->lines[count] = (uint16_t)line;
-        found->places[count++] = (uint16_t)find_value(text, place + sought.text.size);
+        place = find_value(text, place + sought.text.size);
+        found->low[count] = weir_load_word(text + place);
+        found->high[count] = weir_load_word(text + place + 8);
+        found->places[count++] = (uint16_t)place;
         taken = ends[line++];
     }
     probe->next = hit;
@@ -158,16 +164,12 @@ PASS void locate(weir_json_index *index, weir_json_probe *probe, column *found)
 /* Takes the short decimals, a vector at a time, and leaves the other values in the column. */
 PASS void pick_decimals(weir_json_index *index, const weir_json_probe *probe, column *found)
 {
-    _Alignas(weir_bits) uint64_t low[WEIR_JSON_BATCH + WEIR_LANES];
-    _Alignas(weir_bits) uint64_t high[WEIR_JSON_BATCH + WEIR_LANES];
+    uint64_t *low = found->low;
+    uint64_t *high = found->high;
     const char *text = index->text;
     const size_t count = found->count;
     weir_bits_store(low + count, (weir_bits){0});
     weir_bits_store(high + count, (weir_bits){0});
-    for (size_t i = 0; i < count; i++) {
-        low[i] = weir_load_word(text + found->places[i]);
-        high[i] = weir_load_word(text + found->places[i] + 8);
-    }
     uint64_t *sizes = low;
     uint64_t *numbers = high;
     for (size_t i = 0; i < count; i += WEIR_LANES) {

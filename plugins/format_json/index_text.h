@@ -9,6 +9,7 @@
 
 WEIR_VECTOR void load_planes(const weir_json_streams *s, size_t at, weir_bits planes[8])
 {
+    WEIR_UNROLLED
     for (size_t i = 0; i < 8; i++)
         planes[i] = weir_bits_load(s->planes[i] + at);
 }
@@ -42,6 +43,7 @@ PASS rarities split_window(weir_json_streams *s, const char *text, size_t size)
         }
         weir_bits p[8];
         weir_bits_split(bytes, p);
+        WEIR_UNROLLED
         for (size_t i = 0; i < 8; i++)
             weir_bits_store(s->planes[i] + at, p[i]);
         weir_bits backslash = weir_bits_is(p, '\\');

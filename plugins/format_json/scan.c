@@ -37,15 +37,16 @@ static weir_scan walk_record(weir_json_scanner *scanner, weir_record *record, we
     if (bytes->size >= bom.size && memcmp(bytes->data, bom.data, bom.size) == 0)
         *bytes = (weir_text){bytes->data + bom.size, bytes->size - bom.size};
 
-    weir_json_walk walk = {.end = bytes->data + bytes->size, .finds = &scanner->finds};
+    weir_json_finds *finds = &scanner->index.finds;
+    weir_json_walk walk = {.end = bytes->data + bytes->size, .finds = finds};
     const char *start = weir_json_skip_space(bytes->data, walk.end);
     if (start == walk.end)
         return WEIR_SCAN_END;
     for (size_t slot = 0; slot < scanner->index.width; slot++)
         values[slot] = (weir_value){.type = WEIR_ABSENT};
-    weir_json_begin(&scanner->finds, values);
-    scanner->finds.size = bytes->size;
-    scanner->finds.strings.size = 0;
+    weir_json_begin(finds, values);
+    finds->size = bytes->size;
+    finds->strings.size = 0;
     const char *after = weir_json_walk_value(&walk, start, scanner->keys, 0);
     if (!after)
         return malformed(*bytes, walk.fault_at, walk.fault, error);
@@ -56,7 +57,7 @@ static weir_scan walk_record(weir_json_scanner *scanner, weir_record *record, we
                                         : "more text after the record",
                          error);
     if (*start == '{')
-        return end_record(&scanner->finds, record, error);
+        return end_record(finds, record, error);
     weir_fail(error, WEIR_BAD_RECORD, "the record is %s, not a JSON object",
               *start == '[' ? "an array" : "a lone value");
     return WEIR_SCAN_BROKEN;
