@@ -70,6 +70,10 @@ static void close_period(weir_pace *pace, int64_t end)
         pace->usual[slot] = pace->usual[slot] * SHAPE_MEMORY + weight * share;
         pace->counts[slot] = 0;
     }
+    /* So far the level was set against a flat shape, and so took night or noon for the whole day.
+     */
+    if (pace->periods == 0 && counted >= SLOTS / 2.0)
+        pace->exposure = pace->arrivals / (average * SLOTS);
     pace->periods = pace->periods * SHAPE_MEMORY + weight;
     derive_shape(pace);
 }
