@@ -12,6 +12,13 @@ INPUTS = FOLDER / "inputs"
 # Any flag costs a review, and a missed fraud costs its amount.
 COSTS = ("--cost-fp", "5", "--cost-tp", "5", "--cost-fn", "amount")
 
+# The files' shapes, as DuckDB takes them.
+COLUMNS = "id: BIGINT, ts: DOUBLE, score: DOUBLE, amount: DOUBLE, country: TEXT, channel: TEXT"
+SHUFFLED_COLUMNS = f"{COLUMNS}, coupon: TEXT, retries: INTEGER"
+NESTED_COLUMNS = """id: BIGINT, ts: DOUBLE, customer: JSON, device: JSON,
+    "order": 'STRUCT(items JSON, note TEXT, amount DOUBLE)',
+    model: 'STRUCT(name TEXT, features JSON, score DOUBLE)'"""
+
 
 def cached(name: str, make: Callable[[Path], object]) -> Path:
     path = INPUTS / name

@@ -6,7 +6,8 @@ from bench import inputs, peers
 from bench.harness import Bench, Entrant, Word, benchmark, ids
 
 
-def against_peers(bench: Bench, count: int, path: Path, nested: bool = False) -> None:
+def against_peers(bench: Bench, count: int, path: Path, columns: str) -> None:
+    nested = columns == inputs.NESTED_COLUMNS
     score, amount = ("model.score", "order.amount") if nested else ("score", "amount")
     costs = ("--cost-fp", "5", "--cost-tp", "5", "--cost-fn", amount)
     weir: list[Word] = [bench.weir, *costs, "--score-field", score, "--only", "flag", path]
@@ -18,13 +19,13 @@ def against_peers(bench: Bench, count: int, path: Path, nested: bool = False) ->
         Entrant("simdjson", simdjson, ids),
         Entrant("jq", ["jq", "-c", f"select({test})", path], ids),
     ]
+    # Typed columns are DuckDB's quickest way, though it then respells what it writes.
+    used = [".".join(f'"{key}"' for key in field.split(".")) for field in (score, amount)]
     if duckdb := peers.duckdb(
         f"""COPY (
-            SELECT json FROM (
-                SELECT json, json_extract(json, ['$.{score}', '$.{amount}'])::DOUBLE[] AS used
-                FROM read_ndjson_objects('{path}'))
-            WHERE used[2] > 5 AND used[1] >= 5 / (5 + (used[2] - 5))
-        ) TO '/dev/stdout' (FORMAT csv, HEADER false, QUOTE '', ESCAPE '', USE_TMP_FILE false)"""
+            FROM read_ndjson('{path}', columns = {{{columns}}})
+            WHERE {used[1]} > 5 AND {used[0]} >= 5 / (5 + ({used[1]} - 5))
+        ) TO '/dev/stdout' (FORMAT json, USE_TMP_FILE false)"""
     ):
         entrants.insert(3, Entrant("DuckDB", duckdb, ids))
     bench.race(count, *entrants)
@@ -34,21 +35,21 @@ def against_peers(bench: Bench, count: int, path: Path, nested: bool = False) ->
 def small(bench: Bench) -> None:
     """records of about 90 bytes"""
     count = bench.scaled(5_000_000)
-    against_peers(bench, count, inputs.payments(bench, count))
+    against_peers(bench, count, inputs.payments(bench, count), inputs.COLUMNS)
 
 
 @benchmark
 def nested(bench: Bench) -> None:
     """nested records of over 400 bytes, with escapes and non-ASCII text"""
     count = bench.scaled(1_000_000)
-    against_peers(bench, count, inputs.nested(bench, count), nested=True)
+    against_peers(bench, count, inputs.nested(bench, count), inputs.NESTED_COLUMNS)
 
 
 @benchmark
 def shuffled(bench: Bench) -> None:
     """keys in varying order, some absent"""
     count = bench.scaled(5_000_000)
-    against_peers(bench, count, inputs.shuffled(bench, count))
+    against_peers(bench, count, inputs.shuffled(bench, count), inputs.SHUFFLED_COLUMNS)
 
 
 @benchmark

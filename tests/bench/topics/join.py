@@ -38,8 +38,7 @@ def whole_loop(bench: Bench) -> None:
     if duckdb := peers.duckdb(
         f"""CREATE TEMP TABLE decided AS
             SELECT *, amount > 5 AND score >= 5 / amount AS flag
-            FROM read_ndjson('{events}', columns = {{id: 'BIGINT', ts: 'DOUBLE', score: 'DOUBLE',
-                amount: 'DOUBLE', country: 'VARCHAR', channel: 'VARCHAR'}});
+            FROM read_ndjson('{events}', columns = {{{inputs.COLUMNS}}});
         COPY (SELECT * EXCLUDE flag FROM decided WHERE flag)
             TO '/dev/stdout' (FORMAT json, USE_TMP_FILE false);
         COPY (
