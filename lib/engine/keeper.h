@@ -35,6 +35,10 @@ typedef struct {
     bool (*finish)(weir_keeper *keeper, weir_error *error);
     /* The object that --stats writes, which the caller frees; NULL if there is none yet. */
     json_t *(*stats)(weir_keeper *keeper);
+    /* Likewise, what the dashboard shows beyond that. May be NULL. */
+    json_t *(*details)(weir_keeper *keeper);
+    /* Takes new costs, budgets and shadows, which are known by name. May be NULL. */
+    void (*reload)(weir_keeper *keeper, const weir_lane_start *lanes, size_t lane_count);
     void (*close)(weir_keeper *keeper);
 } weir_keeper_calls;
 
@@ -42,6 +46,7 @@ struct weir_keeper {
     const weir_keeper_calls *calls;
     const weir_policy *policies[WEIR_MAX_LANES]; /* in force, by lane; the keeper owns them */
     const json_t *progress; /* of the last checkpoint before it opened, or NULL */
+    bool follows;           /* its statistics come from a learner in another process */
 };
 
 /* A keeper that holds all in memory. It takes over the learner. */
