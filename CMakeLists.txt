@@ -31,13 +31,14 @@ pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
-pkg_search_module(MSGPACK REQUIRED IMPORTED_TARGET msgpack-c msgpack)
+# Not through pkg-config: the file of msgpack-c 6.0 has a relative path, which CMake refuses.
+find_library(MSGPACK_LIBRARY NAMES msgpack-c msgpackc REQUIRED)
 
 file(GLOB_RECURSE lib_sources CONFIGURE_DEPENDS lib/*.c)
 add_library(weir_lib STATIC ${lib_sources})
 target_include_directories(weir_lib PUBLIC lib)
 target_link_libraries(weir_lib PUBLIC
-  PkgConfig::JANSSON PkgConfig::MSGPACK PkgConfig::XXHASH Threads::Threads m)
+  PkgConfig::JANSSON ${MSGPACK_LIBRARY} PkgConfig::XXHASH Threads::Threads m)
 
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS plugins/*.c)
 add_library(weir_plugins STATIC ${plugin_sources})
