@@ -61,9 +61,11 @@ static bool check_learning(const weir_options *options, const weir_settings *set
                            weir_error *error)
 {
     const weir_goal *goal = &settings->goal;
-    if (settings->label_delay.length && settings->label_delay.in_events != settings->horizon.in_events)
-        return refuse(error, "--label-delay and --horizon must both be durations, or both counts of "
-                             "events");
+    if (settings->label_delay.length &&
+        settings->label_delay.in_events != settings->horizon.in_events)
+        return refuse(error,
+                      "--label-delay and --horizon must both be durations, or both counts of "
+                      "events");
     if (settings->retune.length && !settings->priced && goal->objective == WEIR_OBJECTIVE_COST &&
         isnan(goal->min_recall) && isnan(goal->min_precision)) {
         if (WEIR_GIVEN(options, objective))
@@ -109,7 +111,8 @@ static bool check_fields(const weir_options *options, const weir_plan *plan, wei
     if (plan->events.label_slot == plan->lanes[0].score_slot)
         return refuse(error, "--label-field and --score-field are both %s", options->score_field);
     for (size_t i = 0; options->only == WEIR_NO_CHOICE && i < shape->fields.count; i++)
-        if (weir_text_equal(shape->fields.items[i].steps[0].key, weir_text_of(options->decision_field)))
+        if (weir_text_equal(shape->fields.items[i].steps[0].key,
+                            weir_text_of(options->decision_field)))
             return refuse(error,
                           "the decision would replace %s, a field that weir reads; give another "
                           "--decision-field",

@@ -21,8 +21,8 @@ bool weir_read_file(const char *path, size_t limit, weir_buffer *bytes, weir_err
                 weir_fail(error, WEIR_BAD_USAGE, "cannot read %s: %s", path, strerror(errno));
     if (file)
         fclose(file);
-    return good && (bytes->size <= limit || weir_fail(error, WEIR_BAD_USAGE,
-                                                      "%s is over %zu MiB", path, limit >> 20));
+    return good && (bytes->size <= limit ||
+                    weir_fail(error, WEIR_BAD_USAGE, "%s is over %zu MiB", path, limit >> 20));
 }
 
 static bool cannot_write(const char *name, weir_error *error)
@@ -83,5 +83,15 @@ bool weir_replace_file(const char *path, weir_text bytes, weir_error *error)
     char *target = realpath(path, NULL); /* so that a link stays a link */
     bool good = target ? write_and_rename(target, &old, bytes, error) : cannot_write(path, error);
     free(target);
+    return good;
+}
+
+bool weir_write_json(const char *path, const json_t *document, size_t flags, weir_error *error)
+{
+    char *text = weir_must(json_dumps(document, flags));
+    weir_text line = {text, strlen(text) + 1};
+    text[line.size - 1] = '\n';
+    bool good = weir_replace_file(path, line, error);
+    free(text);
     return good;
 }

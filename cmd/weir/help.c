@@ -37,7 +37,8 @@ void weir_add_synopsis(weir_buffer *out, const weir_option_info *option)
 
 void weir_add_usage(weir_buffer *out, const weir_command_info *command)
 {
-    weir_buffer_printf(out, command == &weir_command_table[WEIR_COMMAND_run] ? "weir [%s]" : "weir %s",
+    weir_buffer_printf(out,
+                       command == &weir_command_table[WEIR_COMMAND_run] ? "weir [%s]" : "weir %s",
                        command->name);
     if (command->groups)
         weir_buffer_printf(out, " [OPTIONS]");

@@ -125,7 +125,8 @@ static bool add_lane(weir_plan *plan, const weir_options *options, weir_error *e
     weir_lane *lane = &plan->lanes[plan->lane_count++];
     weir_fields *fields = &plan->events.shape.fields;
     lane->settings = settings_of(options);
-    lane->policy = options->policy ? weir_policy_from_json(options->policy, error) : weir_policy_new();
+    lane->policy =
+        options->policy ? weir_policy_from_json(options->policy, error) : weir_policy_new();
     if (!lane->policy ||
         !add_field(fields, "--score-field", options->score_field, &lane->score_slot, error))
         return false;
@@ -165,7 +166,8 @@ static bool add_shadow(weir_plan *plan, const weir_options *run, const char *spe
                 add_lane(plan, options, error);
     weir_options_free(options);
     if (!good)
-        return weir_fail_in(error, "--shadow %s", weir_utf8_excerpt(name, (char[WEIR_EXCERPT_SIZE]){0}));
+        return weir_fail_in(error, "--shadow %s",
+                            weir_utf8_excerpt(name, (char[WEIR_EXCERPT_SIZE]){0}));
     memcpy(plan->lanes[plan->lane_count - 1].settings.name, name.data, name.size);
     return true;
 }
@@ -209,7 +211,8 @@ static bool shape_events(weir_plan *plan, const weir_options *options, weir_erro
     events->shape.key_slot = plan->lanes[0].score_slot;
     events->shape.key_option = "--score-field";
     set_notes(&events->shape, options);
-    return add_field(fields, "--id-field", ids ? options->id_field : NULL, &events->id_slot, error) &&
+    return add_field(fields, "--id-field", ids ? options->id_field : NULL, &events->id_slot,
+                     error) &&
            add_field(fields, "--time-field", times ? options->time_field : NULL, &events->time_slot,
                      error) &&
            add_field(fields, "--label-field", plan->keeps_ledger ? options->label_field : NULL,
@@ -222,7 +225,7 @@ static bool shape_labels(weir_plan *plan, const weir_options *options, weir_erro
     if (options->labels.count) {
         id = options->labels_id_field ? options->labels_id_field : options->id_field;
         time = options->labels_time_field ? options->labels_time_field : options->time_field;
-        label = options->labels_value ? NULL : options->label_field;
+        label = options->label_field;
     }
     weir_schema *labels = &plan->labels;
     weir_fields *fields = &labels->shape.fields;
@@ -254,7 +257,8 @@ static bool fill(weir_plan *plan, const weir_options *options, bool summary, wei
     if (!add_lanes(plan, options, error))
         return false;
     plan->on_error = (weir_on_error)options->on_error;
-    plan->keeps_ledger = summary || plan->lanes[0].settings.join || options->stats || options->state;
+    plan->keeps_ledger =
+        summary || plan->lanes[0].settings.join || options->stats || options->state;
     return set_words(plan, options, error) && shape_events(plan, options, error) &&
            shape_labels(plan, options, error) && weir_check_run(options, plan, error);
 }

@@ -6,7 +6,6 @@
 #include "options/layer.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <strings.h>
 
 #define FORMAT "weir-policy"
@@ -19,10 +18,13 @@ static bool read_tables(weir_options *layer, json_t *tables, weir_error *error)
     json_t *table, *entry;
     if (!json_is_object(tables))
         return weir_fail(error, WEIR_BAD_USAGE, "\"tables\" is not an object");
-    json_object_foreach (tables, name, table) {
+    json_object_foreach(tables, name, table)
+    {
         bool good = json_is_object(table);
-        json_object_foreach (table, key, entry)
+        json_object_foreach(table, key, entry)
+        {
             good = good && json_is_number(entry);
+        }
         if (!good)
             return weir_fail(error, WEIR_BAD_USAGE, "table %s is not an object of numbers", name);
     }
@@ -69,9 +71,11 @@ static bool read_document(weir_options *layer, json_t *document, weir_error *err
     if (lacking)
         return weir_fail(error, WEIR_BAD_USAGE, "damaged: \"%s\" is missing or wrong", lacking);
     const char *name;
-    json_object_foreach (options, name, value)
+    json_object_foreach(options, name, value)
+    {
         if (!read_option(layer, name, value, error))
             return false;
+    }
     return true;
 }
 
@@ -121,9 +125,11 @@ static const char *changed_weights(const weir_options *options, const weir_optio
 {
     const char *weight = weir_layer_word(file, WEIR_OPTION_class_weight), *name;
     json_t *table;
-    json_object_foreach (file->tables, name, table)
+    json_object_foreach(file->tables, name, table)
+    {
         if (strstr(weight, name) && !json_equal(table, json_object_get(options->tables, name)))
             return name;
+    }
     return NULL;
 }
 
@@ -202,14 +208,8 @@ bool weir_policy_file_save(const char *path, const weir_options *options, const 
     json_t *saved = json_object();
     json_t *document = json_pack("{ss si so so}", "format", FORMAT, "version", VERSION, "options",
                                  saved, "policy", weir_policy_to_json(policy));
-    bool good = save_options(options, saved, error);
-    if (good) {
-        char *text = weir_must(json_dumps(document, JSON_INDENT(2)));
-        weir_text line = {text, strlen(text) + 1};
-        text[line.size - 1] = '\n';
-        good = weir_replace_file(path, line, error);
-        free(text);
-    }
+    bool good = save_options(options, saved, error) &&
+                weir_write_json(path, document, JSON_INDENT(2), error);
     json_decref(document);
     return good;
 }

@@ -97,8 +97,8 @@ static void inherit(weir_options *shadow, const weir_options *run)
     weir_options_resolve(shadow);
     own has = {
         .file = shadow->policy,
-        .file_costs = shadow->given[WEIR_OPTION_cost_fp].saved ||
-                      shadow->given[WEIR_OPTION_cost_fn].saved,
+        .file_costs =
+            shadow->given[WEIR_OPTION_cost_fp].saved || shadow->given[WEIR_OPTION_cost_fn].saved,
         .rule = shadow->policy || has_costs(shadow) || WEIR_GIVEN(shadow, threshold),
         .scale = WEIR_GIVEN(shadow, score_kind) && shadow->score_kind != run->score_kind,
         .raw = run->score_kind == WEIR_SCORE_RAW,

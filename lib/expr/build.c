@@ -103,7 +103,8 @@ static bool check(weir_builder *builder, weir_node *node)
     case OP_AND:
     case OP_OR:
         node->kind = KIND_CONDITION;
-        return settle(builder, node->a, OP_TRUTH) && (!node->b || settle(builder, node->b, OP_TRUTH));
+        return settle(builder, node->a, OP_TRUTH) &&
+               (!node->b || settle(builder, node->b, OP_TRUTH));
     case OP_EQUAL:
         node->kind = KIND_CONDITION;
         return settle_equality(builder, node);

@@ -186,8 +186,9 @@ static weir_node *parse_field(parser *p, weir_token name)
                                "`backquotes`, and ?? stands in for one that is missing");
     move_to(p, weir_path_end(name));
     if (is(p->token, "["))
-        return weir_build_fail(&p->build, start, "no table of this name is under the config's "
-                                                 "\"tables\"");
+        return weir_build_fail(&p->build, start,
+                               "no table of this name is under the config's "
+                               "\"tables\"");
     weir_node draft = {.op = OP_FIELD, .kind = KIND_FIELD};
     weir_error why;
     weir_text path = {start, (size_t)(p->done - start)};
@@ -200,8 +201,9 @@ static weir_node *parse_name(parser *p, weir_token name)
 {
     const char *start = name.text.data;
     if (is(name, "true") || is(name, "false"))
-        return make(p, start,
-                    (weir_node){.op = OP_NUMBER, .kind = KIND_CONDITION, .number = is(name, "true")});
+        return make(
+            p, start,
+            (weir_node){.op = OP_NUMBER, .kind = KIND_CONDITION, .number = is(name, "true")});
     if (skip(p, "("))
         return parse_call(p, name);
     const weir_table *table = is(p->token, "[") ? table_named(p, name.text) : NULL;

@@ -56,7 +56,8 @@ static void add_if_new(weir_table *table, weir_text key, const json_t *number)
 {
     entry *place = place_of(table, key);
     if (!place->key)
-        *place = (entry){weir_must(strndup(key.data, key.size)), key.size, json_number_value(number)};
+        *place =
+            (entry){weir_must(strndup(key.data, key.size)), key.size, json_number_value(number)};
 }
 
 weir_table *weir_table_new(weir_text name, const json_t *entries)
@@ -71,10 +72,14 @@ weir_table *weir_table_new(weir_text name, const json_t *entries)
     json_t *object = (json_t *)entries, *number; /* jansson has no iterator over a const */
     const char *key;
     char scratch[WEIR_NUMBER_SIZE];
-    json_object_foreach (object, key, number)
+    json_object_foreach(object, key, number)
+    {
         add_if_new(table, weir_text_of(key), number);
-    json_object_foreach (object, key, number)
+    }
+    json_object_foreach(object, key, number)
+    {
         add_if_new(table, plain_form(weir_text_of(key), scratch), number);
+    }
     return table;
 }
 

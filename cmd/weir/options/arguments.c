@@ -65,9 +65,9 @@ static bool read_long(reader *in, const char *argument)
     if (!option)
         return refuse_unknown(in, name);
     if (argument[name.size] == ' ')
-        return weir_fail(in->error, WEIR_BAD_USAGE,
-                         "--%s and its value must be two arguments, or be joined by =",
-                         option->name);
+        return weir_fail(
+            in->error, WEIR_BAD_USAGE,
+            "--%s and its value must be two arguments, or be joined by =", option->name);
     return take(in, option, argument[name.size] ? argument + name.size + 1 : NULL);
 }
 

@@ -27,7 +27,7 @@ static yaml_node_t *node_at(reader *in, int index)
 }
 
 #define EACH_PAIR(pair, node)                                                                      \
-    for (yaml_node_pair_t *(pair) = (node)->data.mapping.pairs.start;                              \
+    for (yaml_node_pair_t * (pair) = (node)->data.mapping.pairs.start;                             \
          (pair) < (node)->data.mapping.pairs.top; (pair)++)
 
 static bool is_null(const yaml_node_t *node)
@@ -88,8 +88,8 @@ static bool read_mapping(reader *in, yaml_node_t *node, const char *of, pair_rea
     bool good = true;
     EACH_PAIR (pair, node) {
         const char *key = new_key(in, pair, seen);
-        if (!(good = key && read(in, key, yaml_document_get_node(&in->document, pair->value),
-                                 context)))
+        if (!(good = key &&
+                     read(in, key, yaml_document_get_node(&in->document, pair->value), context)))
             break;
     }
     json_decref(seen);

@@ -192,7 +192,8 @@ static bool read_budget(const weir_option_info *option, const char *word, value 
         return (budget->share > 0 && budget->share <= 1) ||
                is_not(word, "above 0% and at most 100%", error);
     const char *slash = strchr(word, '/');
-    if (!slash || !parse_whole(weir_text_strip((weir_text){word, (size_t)(slash - word)}), &budget->count))
+    if (!slash ||
+        !parse_whole(weir_text_strip((weir_text){word, (size_t)(slash - word)}), &budget->count))
         return is_not(word, "a share such as 0.5%, or a count such as 200/1h", error);
     if (budget->count < 1)
         return is_not(word, "a count of 1 or more", error);
@@ -215,7 +216,10 @@ static const struct {
     [WEIR_TYPE_COUNT] = {read_count, sizeof(int64_t), false, {.count = 0}},
     [WEIR_TYPE_SIZE] = {read_size, sizeof(size_t), false, {.size = 0}},
     [WEIR_TYPE_SPAN] = {read_span, sizeof(weir_span), true, {.span = {0}}},
-    [WEIR_TYPE_WINDOWS] = {read_windows, sizeof(weir_window_list), false, {.windows = {.count = 0}}},
+    [WEIR_TYPE_WINDOWS] = {read_windows,
+                           sizeof(weir_window_list),
+                           false,
+                           {.windows = {.count = 0}}},
     [WEIR_TYPE_BUDGET] = {read_budget, sizeof(weir_allowance), true, {.budget = {0}}},
 };
 
