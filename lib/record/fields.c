@@ -60,6 +60,7 @@ static void free_field(weir_field *field)
     free(field->steps);
 }
 
+/* The caller frees the field, whatever the result. */
 static bool make_field(weir_text path, weir_field *field, weir_error *error)
 {
     char shown[WEIR_EXCERPT_SIZE];
@@ -76,7 +77,6 @@ static bool make_field(weir_text path, weir_field *field, weir_error *error)
     field->depth = 1;
     if (!strchr(field->name, '`'))
         return true;
-    free_field(field);
     return weir_fail(error, WEIR_BAD_USAGE,
                      "in the field \"%s\", backquotes must enclose a whole key, as in model.`v1.2`",
                      weir_utf8_excerpt(path, shown));
@@ -86,8 +86,10 @@ bool weir_fields_add(weir_fields *fields, weir_text path, bool numeric, int *slo
                      weir_error *error)
 {
     weir_field field = {0};
-    if (!make_field(path, &field, error))
+    if (!make_field(path, &field, error)) {
+        free_field(&field);
         return false;
+    }
     size_t at = 0;
     while (at < fields->count && !same_steps(&fields->items[at], &field))
         at++;

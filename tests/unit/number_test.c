@@ -9,9 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#ifndef ROUNDS
 #define ROUNDS 50000
-#endif
 
 static void agrees_with_strtod(const char *text)
 {
