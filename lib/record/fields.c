@@ -48,7 +48,9 @@ static bool same_steps(const weir_field *a, const weir_field *b)
     for (size_t i = 0; i < a->depth; i++) {
         weir_step x = a->steps[i];
         weir_step y = b->steps[i];
-        if (!x.key.data != !y.key.data || x.index != y.index || !weir_text_equal(x.key, y.key))
+        bool same = x.key.data ? y.key.data && weir_text_equal(x.key, y.key)
+                               : !y.key.data && x.index == y.index;
+        if (!same)
             return false;
     }
     return true;
