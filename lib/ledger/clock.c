@@ -112,8 +112,10 @@ weir_time weir_clock_see(weir_clock *clock, const weir_entry *entry)
         break;
     case WEIR_ENTRY_TICK:
         /* Until a record has come, nobody knows whether the stream has times of its own. */
-        if (clock->now != WEIR_NO_TIME)
+        if (clock->now != WEIR_NO_TIME) {
             move_to(clock, entry->time);
+            clock->believed += clock->believed == 1; /* a tick vouches for the first time */
+        }
         break;
     default:
         break;

@@ -103,8 +103,8 @@ static draft new_draft(weir_index *index, size_t slots, double load)
     for (size_t i = 0; i < page_count; i++)
         table.pages[i] = memset(weir_pool_take(index->queue->pool), 0, WEIR_PAGE_SIZE);
     index->resident += page_count;
-    if (page_count > index->reserve)
-        index->reserve = page_count;
+    if (page_count > index->queue->pool->reserve)
+        index->queue->pool->reserve = page_count;
     return (draft){table, weir_alloc(page_count, PAGE_BUCKETS)};
 }
 
@@ -375,6 +375,24 @@ void weir_index_push(weir_index *index, uint64_t hash, weir_row *row)
     insert(table, print_of(hash), (uint32_t)index->queue->tail);
     row->check = hash & CHECK_MASK;
     weir_queue_push(index->queue, row);
+}
+
+void weir_index_renew(weir_index *index, uint64_t hash, int64_t old, weir_row *row)
+{
+    const weir_table *table = &index->hot[shard_of(hash)];
+    size_t at = scale(print_of(hash), table->page_count * PAGE_BUCKETS);
+    for (bool more = table->page_count; more; at = next_bucket(at, table->page_count)) {
+        weir_bucket *bucket = bucket_at(table, at);
+        for (unsigned slot = 0; slot < SLOTS; slot++)
+            if (bucket->prints[slot] == print_of(hash) && bucket->rows[slot] == (uint32_t)old) {
+                bucket->rows[slot] = (uint32_t)index->queue->tail;
+                row->check = hash & CHECK_MASK;
+                weir_queue_push(index->queue, row);
+                return;
+            }
+        more = is_full(bucket);
+    }
+    weir_index_push(index, hash, row);
 }
 
 void weir_index_expect(const weir_index *index, uint64_t hash)

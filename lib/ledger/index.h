@@ -18,6 +18,8 @@
 #include "ledger/queue.h"
 
 #define WEIR_SHARDS 64
+#define WEIR_MOST_ROWS                                                                             \
+    INT64_C(2000000000) /* so that the low half of a number tells live from dead */
 
 typedef struct {
     uint32_t prints[8]; /* they fill from the front; 0 is free */
@@ -43,7 +45,6 @@ typedef struct {
     weir_queue *queue;
     size_t filter_pages; /* at most, for each shard */
     size_t resident;     /* pages of tables */
-    size_t reserve;      /* pages that the largest rebuild took for a moment */
     weir_table hot[WEIR_SHARDS];
     weir_cold_table cold[WEIR_SHARDS];
 } weir_index;
@@ -56,6 +57,9 @@ int64_t weir_index_find(weir_index *index, uint64_t hash, weir_row *row);
 
 /* Pushes a row whose hash is not there yet. */
 void weir_index_push(weir_index *index, uint64_t hash, weir_row *row);
+
+/* Likewise, where the row `old` had the hash and is gone: repeats must not pile up in a bucket. */
+void weir_index_renew(weir_index *index, uint64_t hash, int64_t old, weir_row *row);
 
 /* Two hints, some time apart: the first fetches the bucket, and the second the row. */
 void weir_index_expect(const weir_index *index, uint64_t hash);

@@ -24,6 +24,7 @@
 
 #define LEAST_MEMORY ((size_t)8 << 20)
 #define SWEEPS_PER_HORIZON 256
+#define PAST_MEMORY "pending events are being forgotten: they need more than --max-memory"
 #define HINT_LAG 8 /* hints between fetching a bucket and reading it */
 
 enum {
@@ -84,7 +85,7 @@ weir_join *weir_join_new(weir_span horizon, const weir_clock *clock, weir_join_o
     join->observer = observer;
     join->state.jumps = clock->jumps;
     join->state.last_now = clock->now;
-    join->state.newest = join->state.next_sweep = WEIR_NO_TIME;
+    join->state.newest = join->state.next_sweep = join->state.troubled_to = WEIR_NO_TIME;
     if (getentropy(&join->state.key, sizeof join->state.key) != 0)
         join->state.key = (uintptr_t)join;
 
@@ -158,27 +159,25 @@ static void tell_change(const weir_join *join,
 
 /* Memory. */
 
-static void report_trouble(weir_join *join)
+static void report_trouble(weir_join *join, const char *trouble)
 {
     join_state *state = &join->state;
-    if (join->pool.failures)
-        (void)snprintf(state->trouble, sizeof state->trouble,
-                       "pending events are past --max-memory and cannot spill to disk: %.900s",
-                       join->pool.error.message);
-    else
-        (void)snprintf(state->trouble, sizeof state->trouble,
-                       "pending events are past --max-memory, so the oldest are being forgotten");
-    state->troubled_to = position(join);
+    bool spill_failed = join->failures != join->pool.failures;
+    (void)snprintf(state->trouble, sizeof state->trouble, "%s%s%.900s", trouble,
+                   spill_failed ? ", and spilling to disk failed: " : "",
+                   spill_failed ? join->pool.error.message : "");
+    if (state->troubled_to < position(join))
+        state->troubled_to = position(join);
     join->failures = join->pool.failures;
     join->counts.trouble = state->trouble;
 }
 
+/* Room is kept for a rebuild; but one that needs a quarter of it all may pass the limit instead. */
 static inline bool is_short_of_memory(const weir_join *join)
 {
-    size_t needed = join->pool.used;
-    for (size_t i = 0; i < SHELVES; i++)
-        needed += join->shelves[i].index.reserve;
-    return needed > join->pool.limit;
+    size_t most = join->pool.limit / 4;
+    return join->pool.used + (join->pool.reserve < most ? join->pool.reserve : most) >
+           join->pool.limit;
 }
 
 /* Rows go first, as only a label needs one, while every event needs the index. */
@@ -204,12 +203,11 @@ static void spill_enough(void *context)
         continue;
 }
 
-/* Forgets a page of rows. A flood of orphans may push out events only up to a small share. */
-static bool forget_some(weir_join *join)
+/* Forgets a page of rows. False if that was the last. */
+static bool forget_page(weir_join *join, shelf *from)
 {
-    shelf *from = &join->shelves[EARLY];
-    if (from->queue.resident < join->pool.limit / 16)
-        from = &join->shelves[is_empty(&join->shelves[EVENTS]) ? TIMELESS : EVENTS];
+    if (from == &join->shelves[TIMELESS])
+        join->state.troubled_to = INT64_MAX;
     int64_t page = from->queue.head_page;
     weir_row row;
     while (weir_queue_front(&from->queue, &row)) {
@@ -223,21 +221,42 @@ static bool forget_some(weir_join *join)
     return false;
 }
 
+/* A flood of orphans may push out events only until it has a small share of the memory. */
+static shelf *least_needed(weir_join *join)
+{
+    shelf *shelves = join->shelves;
+    bool flooded = shelves[EARLY].queue.resident > join->pool.limit / 16;
+    if (!flooded && !is_empty(&shelves[EVENTS]))
+        return &shelves[EVENTS];
+    return &shelves[flooded || is_empty(&shelves[TIMELESS]) ? EARLY : TIMELESS];
+}
+
 static void make_room(weir_join *join)
 {
     spill_enough(join);
     if (!is_short_of_memory(join))
         return;
-    report_trouble(join);
-    while (is_short_of_memory(join) && forget_some(join))
+    report_trouble(join, PAST_MEMORY);
+    while (is_short_of_memory(join) && forget_page(join, least_needed(join)))
         continue;
+}
+
+/* Follows each push. */
+static inline void keep_in_bounds(weir_join *join, shelf *grown)
+{
+    if (is_short_of_memory(join))
+        make_room(join);
+    if (grown->queue.tail - grown->queue.head > WEIR_MOST_ROWS) {
+        report_trouble(join, "the --horizon holds over 2 billion events, the most that weir can");
+        forget_page(join, grown);
+    }
 }
 
 /* Ends each call that changes the join. */
 static inline void tidy(weir_join *join)
 {
     if (join->pool.failures != join->failures)
-        report_trouble(join);
+        report_trouble(join, PAST_MEMORY);
     uint64_t held = 0;
     for (size_t i = 0; i < SHELVES; i++)
         held += (uint64_t)(join->shelves[i].queue.tail - join->shelves[i].queue.head);
@@ -385,10 +404,11 @@ static void keep_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_tim
         gone.label = WEIR_ROW_GONE;
         if (!weir_queue_set(&labels->queue, number, &old, &gone))
             return;
+        weir_index_renew(&labels->index, hash, number, &row);
+    } else {
+        weir_index_push(&labels->index, hash, &row);
     }
-    weir_index_push(&labels->index, hash, &row);
-    if (is_short_of_memory(join))
-        make_room(join);
+    keep_in_bounds(join, labels);
 }
 
 /* Gives a new event the label that waits for it on this shelf, if one does. */
@@ -474,8 +494,7 @@ bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event)
         apply_label(join, number, &row, event->time, (weir_label)event->label);
     if (is_new && !is_empty(&shelves[TIMELESS]))
         claim_waiting(join, &shelves[TIMELESS], hash, &row);
-    if (is_short_of_memory(join))
-        make_room(join);
+    keep_in_bounds(join, &shelves[EVENTS]);
     follow_clock(join);
     tidy(join);
     return is_new;

@@ -7,8 +7,9 @@
 #include "ledger/spill.h"
 
 typedef struct {
-    size_t used;  /* pages taken and not given back */
-    size_t limit; /* the pool does not enforce it; its users make room */
+    size_t used;    /* pages taken and not given back */
+    size_t limit;   /* the pool does not enforce it; its users make room */
+    size_t reserve; /* the most pages that a user has needed for a moment */
     weir_spill *spill;
     uint64_t failures; /* of the spill */
     weir_error error;  /* the last of them */
