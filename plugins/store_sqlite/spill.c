@@ -30,8 +30,8 @@ static uint64_t reserve(weir_spill *spill)
 static void release(weir_spill *spill, uint64_t place)
 {
     spill_file *self = (spill_file *)spill;
-    self->released = weir_grow(self->released, &self->released_capacity, self->released_count + 1,
-                               sizeof place);
+    self->released =
+        weir_grow(self->released, &self->released_capacity, self->released_count + 1, sizeof place);
     self->released[self->released_count++] = place;
 }
 

@@ -1,0 +1,9 @@
+/* A state folder's lock, which the system lets go of however its holder ends. */
+#pragma once
+
+#include "base/error.h"
+
+/* Makes the folder and its parents if need be. Returns a descriptor to close, or -1. */
+int weir_folder_claim(const char *folder, weir_error *error);
+
+bool weir_folder_is_claimed(const char *folder);
