@@ -16,6 +16,9 @@ void weir_on_log(void (*handler)(weir_log_level level, const char *message));
 
 void weir_log(weir_log_level level, const char *format, ...) WEIR_PRINTF(2);
 
+/* Drops what this thread logs, while it goes again over work that was logged the first time. */
+void weir_log_mute(bool muted);
+
 /* Whether the nth repeat of a fault is worth a line: the first ten, then the 20th, 40th... */
 static inline bool weir_log_due(uint64_t nth)
 {

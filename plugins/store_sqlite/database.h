@@ -19,11 +19,9 @@ typedef enum {
 } weir_table_name;
 
 typedef enum {
-    WEIR_DOCUMENT_MEANING,  /* JSON */
-    WEIR_DOCUMENT_HEAD,     /* JSON: a weir_head */
-    WEIR_DOCUMENT_SETTINGS, /* the weir_settings of each lane, under which the batches were folded
-                             */
-    WEIR_DOCUMENT_STARTS    /* JSON: the policy that each lane started from */
+    WEIR_DOCUMENT_MEANING, /* JSON */
+    WEIR_DOCUMENT_HEAD,    /* JSON: a weir_head */
+    WEIR_DOCUMENT_LANES    /* under which the batches were folded; see restore.h */
 } weir_document;
 
 typedef struct weir_database weir_database;

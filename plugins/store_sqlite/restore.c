@@ -1,90 +1,49 @@
 #include "store_sqlite/restore.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "ledger/codec.h"
 
 #include <stdlib.h>
 
-weir_lanes weir_lanes_copy(const weir_lane_start *lanes, size_t count)
+#define AHEAD 16 /* entries, of which the learner is warned */
+
+void weir_lanes_encode(const weir_lane_start *lanes, size_t count, weir_buffer *out)
 {
-    weir_lanes copy = {.count = count};
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&copy.settings[i], lanes[i].settings, sizeof copy.settings[i]);
-        copy.policies[i] = weir_policy_copy(lanes[i].policy);
+    json_t *policies = weir_must(json_array());
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(policies, weir_policy_to_json(lanes[i].policy));
+    char *text = weir_must(json_dumps(policies, JSON_COMPACT));
+    weir_buffer_add(out, (weir_text){text, strlen(text) + 1});
+    free(text);
+    json_decref(policies);
+    for (size_t i = 0; i < count; i++)
+        weir_buffer_add(out, (weir_text){(const char *)lanes[i].settings, sizeof(weir_settings)});
+}
+
+/* NULL if the lanes cannot be read. */
+static weir_learner *new_learner(weir_text encoded, weir_join_limits limits)
+{
+    size_t length = strnlen(encoded.data, encoded.size);
+    json_t *json = json_loadb(encoded.data, length, 0, NULL);
+    size_t count = json_array_size(json);
+    weir_settings settings[WEIR_MAX_LANES];
+    weir_policy *policies[WEIR_MAX_LANES] = {0};
+    weir_lane_start lanes[WEIR_MAX_LANES];
+    bool whole =
+        count && count <= WEIR_MAX_LANES && encoded.size == length + 1 + count * sizeof *settings;
+    for (size_t i = 0; whole && i < count; i++) {
+        weir_error unused;
+        memcpy(&settings[i], encoded.data + length + 1 + i * sizeof *settings, sizeof *settings);
+        policies[i] = weir_policy_from_json(json_array_get(json, i), &unused);
+        lanes[i] = (weir_lane_start){&settings[i], policies[i]};
+        whole = policies[i];
     }
-    return copy;
-}
-
-void weir_lanes_free(weir_lanes *lanes)
-{
-    for (size_t i = 0; i < lanes->count; i++)
-        weir_policy_free(lanes->policies[i]);
-    lanes->count = 0;
-}
-
-static weir_text settings_of(const weir_lanes *lanes)
-{
-    return (weir_text){(const char *)lanes->settings, lanes->count * sizeof *lanes->settings};
-}
-
-static json_t *starts_of(const weir_lanes *lanes)
-{
-    json_t *starts = weir_must(json_array());
-    for (size_t i = 0; i < lanes->count; i++)
-        json_array_append_new(starts, weir_policy_to_json(lanes->policies[i]));
-    return starts;
-}
-
-/* Padding may make equal settings differ, which costs a snapshot and no more. */
-bool weir_lanes_equal(const weir_lanes *a, const weir_lanes *b)
-{
-    json_t *starts[] = {starts_of(a), starts_of(b)};
-    bool equal =
-        weir_text_equal(settings_of(a), settings_of(b)) && json_equal(starts[0], starts[1]);
-    json_decref(starts[0]);
-    json_decref(starts[1]);
-    return equal;
-}
-
-bool weir_lanes_put(weir_database *database, const weir_lanes *lanes, weir_error *error)
-{
-    json_t *starts = starts_of(lanes);
-    bool put =
-        weir_database_put(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_SETTINGS,
-                          settings_of(lanes), error) &&
-        weir_database_put_json(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_STARTS, starts, error);
-    json_decref(starts);
-    return put;
-}
-
-static bool parse_lanes(weir_text settings, const json_t *starts, weir_lanes *lanes)
-{
-    size_t count = json_array_size(starts);
-    if (!count || count > WEIR_MAX_LANES || settings.size != count * sizeof *lanes->settings)
-        return false;
-    memcpy(lanes->settings, settings.data, settings.size);
-    weir_error unused;
-    for (; lanes->count < count; lanes->count++)
-        if (!(lanes->policies[lanes->count] =
-                  weir_policy_from_json(json_array_get(starts, lanes->count), &unused)))
-            return false;
-    return true;
-}
-
-bool weir_lanes_get(weir_database *database, weir_lanes *lanes, weir_error *error)
-{
-    lanes->count = 0;
-    weir_buffer settings = {0};
-    json_t *starts =
-        weir_database_get_json(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_STARTS, error);
-    bool got = starts &&
-               weir_database_get(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_SETTINGS, &settings,
-                                 error) &&
-               (parse_lanes(weir_buffer_text(&settings), starts, lanes) ||
-                weir_database_damaged(database, "its settings cannot be read", error));
-    weir_buffer_free(&settings);
-    json_decref(starts);
-    return got;
+    weir_learner *learner = whole ? weir_learner_new(lanes, count, limits) : NULL;
+    for (size_t i = 0; i < WEIR_MAX_LANES; i++)
+        weir_policy_free(policies[i]);
+    json_decref(json);
+    return learner;
 }
 
 typedef struct {
@@ -137,9 +96,6 @@ static bool load_snapshot(weir_database *database, weir_range parts, weir_learne
 static bool fold_batch(weir_database *database, const weir_entries *batch, weir_learner *learner,
                        weir_error *error)
 {
-    enum {
-        AHEAD = 16
-    };
     for (size_t i = 0; i < batch->count; i++) {
         if (i + AHEAD < batch->count)
             weir_learner_expect(learner, batch->items[i + AHEAD].id);
@@ -162,6 +118,7 @@ static bool fold_batches(weir_database *database, weir_range batches, weir_learn
     weir_buffer bytes = {0};
     weir_entries batch = {0};
     bool folded = true;
+    weir_log_mute(true);
     for (int64_t i = batches.first; folded && i < batches.end; i++) {
         folded = weir_database_get(database, WEIR_TABLE_BATCHES, i, &bytes, error) &&
                  weir_batch_decode(weir_buffer_text(&bytes), &batch, error) &&
@@ -169,18 +126,20 @@ static bool fold_batches(weir_database *database, weir_range batches, weir_learn
         burden->batch_bytes += bytes.size;
         burden->entries += batch.count;
     }
+    weir_log_mute(false);
     weir_buffer_free(&bytes);
     free(batch.items);
     return folded;
 }
 
-weir_learner *weir_restore(weir_database *database, const weir_head *head, const weir_lanes *lanes,
+weir_learner *weir_restore(weir_database *database, const weir_head *head, weir_text lanes,
                            weir_join_limits limits, weir_burden *burden, weir_error *error)
 {
-    weir_lane_start starts[WEIR_MAX_LANES];
-    for (size_t i = 0; i < lanes->count; i++)
-        starts[i] = (weir_lane_start){&lanes->settings[i], lanes->policies[i]};
-    weir_learner *learner = weir_learner_new(starts, lanes->count, limits);
+    weir_learner *learner = new_learner(lanes, limits);
+    if (!learner) {
+        weir_database_damaged(database, "its settings cannot be read", error);
+        return NULL;
+    }
     *burden = (weir_burden){0};
     if (load_snapshot(database, head->snapshot, learner, burden, error) &&
         fold_batches(database, head->batches, learner, burden, error))

@@ -33,7 +33,7 @@ typedef struct {
     weir_database *database;
     weir_scribe *scribe;
     weir_join_limits limits;
-    weir_lanes lanes;
+    size_t lane_count;
     weir_learner *learner;
 
     json_t *resumed;  /* the progress at open */
@@ -51,7 +51,7 @@ typedef struct {
 
 static void take_policies(store *self)
 {
-    for (size_t lane = 0; lane < self->lanes.count; lane++)
+    for (size_t lane = 0; lane < self->lane_count; lane++)
         self->keeper.policies[lane] = weir_learner_policy(self->learner, lane);
     const weir_policy *policy = self->keeper.policies[0];
     if (policy->version > self->recorded) {
@@ -207,7 +207,6 @@ static void close_store(weir_keeper *keeper)
     if (self->learner)
         weir_learner_free(self->learner);
     weir_spill_close(self->limits.spill);
-    weir_lanes_free(&self->lanes);
     weir_head_free(&self->head);
     json_decref(self->resumed);
     weir_buffer_free(&self->bytes);
@@ -218,16 +217,23 @@ static void close_store(weir_keeper *keeper)
 
 /* Opening. */
 
+static bool put_lanes(weir_database *database, const weir_store_settings *settings,
+                      weir_error *error)
+{
+    weir_buffer lanes = {0};
+    weir_lanes_encode(settings->lanes, settings->lane_count, &lanes);
+    bool put = weir_database_put(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_LANES,
+                                 weir_buffer_text(&lanes), error);
+    weir_buffer_free(&lanes);
+    return put;
+}
+
 static bool fill_new_state(weir_database *database, void *context, weir_error *error)
 {
     const weir_store_settings *settings = context;
-    weir_lanes lanes = weir_lanes_copy(settings->lanes, settings->lane_count);
-    bool filled = weir_database_put_json(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_MEANING,
-                                         settings->meaning, error) &&
-                  weir_lanes_put(database, &lanes, error) &&
-                  weir_head_put(database, &(weir_head){0}, error);
-    weir_lanes_free(&lanes);
-    return filled;
+    return weir_database_put_json(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_MEANING,
+                                  settings->meaning, error) &&
+           put_lanes(database, settings, error) && weir_head_put(database, &(weir_head){0}, error);
 }
 
 static bool check_meaning(store *self, const weir_store_settings *settings, weir_error *error)
@@ -242,15 +248,15 @@ static bool check_meaning(store *self, const weir_store_settings *settings, weir
     return agrees;
 }
 
-static bool restore(store *self, const weir_lanes *lanes, weir_error *error)
+static bool restore(store *self, const weir_buffer *lanes, weir_error *error)
 {
-    self->learner =
-        weir_restore(self->database, &self->head, lanes, self->limits, &self->burden, error);
+    self->learner = weir_restore(self->database, &self->head, weir_buffer_text(lanes), self->limits,
+                                 &self->burden, error);
     return self->learner;
 }
 
 /* Folds the batches under the options that they were first folded under, into a snapshot. */
-static bool settle(store *self, const weir_lanes *old, weir_error *error)
+static bool settle(store *self, const weir_buffer *old, weir_error *error)
 {
     if (!restore(self, old, error) ||
         !(self->scribe = weir_scribe_start(self->database, self->head.commands, error)) ||
@@ -267,19 +273,23 @@ static bool settle(store *self, const weir_lanes *old, weir_error *error)
 }
 
 /* New options apply from now on. They must not rewrite the policies that past events were given. */
-static bool restore_learner(store *self, weir_error *error)
+static bool restore_learner(store *self, const weir_store_settings *settings, weir_error *error)
 {
-    weir_lanes old;
-    bool restored = weir_lanes_get(self->database, &old, error);
-    if (restored && weir_lanes_equal(&old, &self->lanes))
-        restored = restore(self, &self->lanes, error);
+    weir_database *database = self->database;
+    weir_buffer old = {0};
+    weir_buffer given = {0};
+    weir_lanes_encode(settings->lanes, settings->lane_count, &given);
+    bool restored =
+        weir_database_get(database, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_LANES, &old, error);
+    /* Padding may make equal settings differ, which costs a snapshot and no more. */
+    if (restored && weir_text_equal(weir_buffer_text(&old), weir_buffer_text(&given)))
+        restored = restore(self, &given, error);
     else if (restored)
         restored =
             (self->head.batches.first == self->head.batches.end || settle(self, &old, error)) &&
-            restore(self, &self->lanes, error) && weir_database_begin(self->database, error) &&
-            weir_lanes_put(self->database, &self->lanes, error) &&
-            weir_database_commit(self->database, error);
-    weir_lanes_free(&old);
+            restore(self, &given, error) && put_lanes(database, settings, error);
+    weir_buffer_free(&old);
+    weir_buffer_free(&given);
     return restored;
 }
 
@@ -291,7 +301,8 @@ static bool open_store(store *self, const weir_store_settings *settings, weir_er
           weir_database_create(folder, fill_new_state, (void *)settings, error)) ||
         !(self->database = weir_database_open(folder, error)) ||
         !check_meaning(self, settings, error) ||
-        !weir_head_get(self->database, &self->head, error) || !restore_learner(self, error) ||
+        !weir_head_get(self->database, &self->head, error) ||
+        !restore_learner(self, settings, error) ||
         !weir_database_last(self->database, WEIR_TABLE_POLICIES, &self->recorded, error) ||
         !(self->scribe = weir_scribe_start(self->database, self->head.commands, error)))
         return false;
@@ -310,7 +321,7 @@ weir_keeper *weir_store_open(const weir_store_settings *settings, weir_error *er
                                             .close = close_store};
     store *self = weir_alloc(1, sizeof *self);
     self->keeper.calls = &calls;
-    self->lanes = weir_lanes_copy(settings->lanes, settings->lane_count);
+    self->lane_count = settings->lane_count;
     self->limits = (weir_join_limits){settings->max_memory, weir_spill_open(settings->folder)};
     if (open_store(self, settings, error))
         return &self->keeper;
