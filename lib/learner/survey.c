@@ -1,20 +1,17 @@
 #include "learner/survey.h"
 
 #include "base/memory.h"
+#include "tune/change.h"
 #include "tune/isotonic.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-#ifndef KNOB
-#define KNOB(name, value) (value)
-#endif
-/* A change is believed at this many standard errors, and if the logit has moved this far. */
-#define CHANGE_ERRORS KNOB(0, 4.5)
-#define CHANGE_SIZE KNOB(1, 0.5)
+/* What came before a change in the rates weighs this share of what came after. */
+#define FADED_SHARE 0.1
 
-/* What came before a change then weighs this share of what came after. */
-#define FADED_SHARE KNOB(2, 0.1)
+/* The first change found may hide a later one. */
+#define MOST_CHANGES 2
 
 static inline double mean_base(const weir_cell *cell)
 {
@@ -208,20 +205,8 @@ static void fit_models(weir_survey *survey)
     }
 }
 
-/* The positives reported over those that the fit expects, and the variance of that. */
-typedef struct {
-    double excess, variance, expected;
-} surprise;
-
-static void add_surprise(surprise *sum, surprise more)
-{
-    sum->excess += more.excess;
-    sum->variance += more.variance;
-    sum->expected += more.expected;
-}
-
 /* Fills `surprises`, which has a row of cohorts for each model. */
-static void compare_cohorts(const weir_survey *survey, surprise *surprises)
+static void compare_cohorts(const weir_survey *survey, weir_surprise *surprises)
 {
     const weir_cohorts *all = &survey->pool;
     for (size_t at = 0; at < all->count; at++) {
@@ -236,45 +221,33 @@ static void compare_cohorts(const weir_survey *survey, surprise *surprises)
             double expected = weir_exposure_of(by, cell) * rate;
             /* An event that is yet to be labelled adds the doubt of whether it will be. */
             double seen = by->events > 0 ? by->events : 1;
-            add_surprise(&surprises[cell->key.group * all->count + at],
-                         (surprise){(double)cell->labels[1] - expected,
+            weir_surprise_add(&surprises[cell->key.group * all->count + at],
+                         (weir_surprise){(double)cell->labels[1] - expected,
                                     expected * (1 - rate * seen), expected * (1 - rate)});
         }
     }
 }
 
-/* Finds the moment, since the last change, after which the rates differ most surely from before. */
-static bool find_change(const weir_survey *survey, weir_profile *profile, const surprise *surprises)
+/* Looks among the cohorts since the last change that was found. */
+static bool find_change(const weir_survey *survey, weir_profile *profile,
+                        const weir_surprise *surprises)
 {
     const weir_cohorts *all = &survey->pool;
-    surprise whole = {0}, after = {0};
     size_t first = all->count;
-    for (; first && position_of(survey, &all->cohorts[first - 1]) >= profile->changed_at; first--)
-        add_surprise(&whole, surprises[first - 1]);
-    double best = CHANGE_ERRORS * CHANGE_ERRORS;
-    bool found = false;
-    for (size_t at = all->count; at-- > first + 1;) {
-        add_surprise(&after, surprises[at]);
-        double share = after.expected / whole.expected;
-        double excess = after.excess - share * whole.excess;
-        /* A few positives where hardly any were expected are less surprising than they look. */
-        double variance = (1 - share) * (1 - share) * (after.variance + fmax(excess, 0) / 2) +
-                          share * share * (whole.variance - after.variance) + 1;
-        if (excess * excess > best * variance &&
-            fabs(excess) > CHANGE_SIZE * after.expected * (1 - share)) {
-            best = excess * excess / variance;
-            profile->changed_at = position_of(survey, &all->cohorts[at]);
-            profile->faded = fmin(FADED_SHARE * share / (1 - share), FADED_SHARE);
-            found = true;
-        }
-    }
-    return found;
+    while (first && position_of(survey, &all->cohorts[first - 1]) >= profile->changed_at)
+        first--;
+    weir_change change;
+    if (!weir_find_change(surprises + first, all->count - first, &change))
+        return false;
+    profile->changed_at = position_of(survey, &all->cohorts[first + change.first]);
+    profile->faded = FADED_SHARE * fmin(change.share / (1 - change.share), 1);
+    return true;
 }
 
 static bool find_changes(weir_survey *survey)
 {
     size_t count = survey->pool.count, models = survey->lane->state.strata.model_count;
-    surprise *surprises = weir_alloc(models * count, sizeof *surprises);
+    weir_surprise *surprises = weir_alloc(models * count, sizeof *surprises);
     compare_cohorts(survey, surprises);
     bool found = false;
     for (unsigned model = 0; model < models; model++)
@@ -430,7 +403,7 @@ weir_survey *weir_survey_new(const weir_learner_lane *lane)
     weir_cohorts_judge(&survey->pool, lane, lane->cohorts);
     lay_out(survey, &survey->pool, survey->models, 1);
     fit_models(survey);
-    for (int round = 0; round < KNOB(3, 2) && find_changes(survey); round++)
+    for (int round = 0; round < MOST_CHANGES && find_changes(survey); round++)
         fit_models(survey);
     for (unsigned model = 0; model < WEIR_MAX_MODELS; model++)
         if (survey->models[model] && survey->models[model]->fit)

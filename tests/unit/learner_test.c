@@ -1,0 +1,259 @@
+/* The fold: windows against a plain list of events, odd clocks, and snapshots. */
+#include "world.h"
+
+#include "base/buffer.h"
+
+static void fold_event(weir_learner *learner, uint64_t id, weir_time time, double miss,
+                       weir_label label)
+{
+    weir_learner_fold(learner, &(weir_entry){.id = id,
+                                             .time = time,
+                                             .base = 0.25,
+                                             .costs = {.fp = 1, .fn = miss},
+                                             .propensity = 1,
+                                             .label = (uint8_t)label});
+}
+
+static void fold_label(weir_learner *learner, uint64_t id, weir_label label)
+{
+    weir_learner_fold(learner, &(weir_entry){.kind = WEIR_ENTRY_LABEL,
+                                             .id = id,
+                                             .time = WEIR_NO_TIME,
+                                             .label = (uint8_t)label});
+}
+
+static weir_settings window_settings(bool join)
+{
+    weir_settings settings = usual_settings();
+    const weir_window_setting windows[] = {{{WEIR_HOUR, false}, "1h"},
+                                           {{61 * WEIR_HOUR / 60, false}, "61m"},
+                                           {{WEIR_DAY, false}, "1d"},
+                                           {{7, true}, "7ev"},
+                                           {{777, true}, "777ev"}};
+    memcpy(settings.windows, windows, sizeof windows);
+    settings.window_count = WEIR_COUNT(windows);
+    settings.retune = (weir_span){0};
+    settings.unlabelled = WEIR_SILENCE_UNKNOWN;
+    settings.join = join;
+    return settings;
+}
+
+typedef struct {
+    weir_time time;
+    double miss;
+    weir_label label;
+} fact;
+
+/* A window holds the newest events: none from beyond its length, and all but 1% of that. */
+static void check_window(json_t *block, weir_span span, const fact *facts, int64_t count)
+{
+    int64_t events = (int64_t)number_at(block, "events"), first = count - events;
+    double cost = 0;
+    for (int64_t i = first; i < count; i++)
+        cost += facts[i].label == WEIR_POSITIVE ? facts[i].miss : 0;
+    assert_between(number_at(block, "known.cost"), cost, cost);
+    int64_t oldest = span.in_events ? events - 1 : facts[count - 1].time - facts[first].time;
+    assert_true(oldest < span.length);
+    if (first > 0)
+        assert_true((span.in_events ? events : facts[count - 1].time - facts[first - 1].time) >=
+                    span.length - span.length / 100);
+}
+
+static void windows_agree_with_a_list_of_events(void **state)
+{
+    (void)state;
+    enum { COUNT = 6000 };
+    static fact facts[COUNT];
+    weir_settings settings = window_settings(true);
+    weir_learner *learner = learner_for(&settings);
+    weir_random random = {1};
+    weir_time now = -WEIR_DAY;
+    for (int64_t i = 0; i < COUNT; i++) {
+        now += (weir_time)weir_random_below(&random, i % 1000 ? 60 * WEIR_SECOND : WEIR_DAY);
+        facts[i] = (fact){now, (double)weir_random_below(&random, 1000), WEIR_NO_LABEL};
+        fold_event(learner, (uint64_t)i + 1, now, facts[i].miss, WEIR_NO_LABEL);
+        int64_t labelled = i - (int64_t)weir_random_below(&random, i < 900 ? (uint64_t)i + 1 : 900);
+        facts[labelled].label = weir_random_below(&random, 2) ? WEIR_POSITIVE : WEIR_NEGATIVE;
+        fold_label(learner, (uint64_t)labelled + 1, facts[labelled].label);
+        if (i % 37)
+            continue;
+        json_t *stats = weir_learner_stats(learner);
+        for (size_t j = 0; j < settings.window_count; j++)
+            check_window(json_at(json_at(stats, "windows"), settings.windows[j].name),
+                         settings.windows[j].span, facts, i + 1);
+        check_window(json_at(stats, "total"), (weir_span){COUNT, true}, facts, i + 1);
+        json_decref(stats);
+    }
+    weir_learner_free(learner);
+}
+
+static void what_has_left_leaves_no_residue(void **state)
+{
+    (void)state;
+    weir_settings settings = window_settings(false);
+    weir_learner *learner = learner_for(&settings);
+    fold_event(learner, 0, WORLD_START, 1e18, WEIR_POSITIVE);
+    fold_event(learner, 0, WORLD_START + WEIR_HOUR / 2, 0.1, WEIR_POSITIVE);
+    fold_event(learner, 0, WORLD_START + WEIR_HOUR + WEIR_SECOND, 0.2, WEIR_NEGATIVE);
+    assert_between(stat_of(learner, "windows.1h.known.cost"), 0.1, 0.1);
+    assert_between(stat_of(learner, "windows.1h.estimated.cost"), 0.1, 0.1);
+    assert_between(stat_of(learner, "windows.1h.estimated.cost_sd"), 0, 0);
+    weir_learner_free(learner);
+}
+
+static void odd_clocks_lose_no_event(void **state)
+{
+    (void)state;
+    const weir_time start = WORLD_START, far = start + 36500 * WEIR_DAY, none = WEIR_NO_TIME;
+    const struct {
+        weir_time times[5];
+        double in_window;
+    } clocks[] = {
+        {{none, none, none, none, none}, 5},
+        {{none, none, start, start, start}, 5},
+        {{far, start, start + 1, start + 2, start + 3}, 5},
+        {{start, start, far, start, start}, 5},
+        {{start, start, far, far + 1, far + 2}, 3},
+    };
+    for (size_t i = 0; i < 2 * WEIR_COUNT(clocks); i++) {
+        weir_settings settings = window_settings(i % 2);
+        weir_learner *learner = learner_for(&settings);
+        for (uint64_t j = 0; j < 5; j++)
+            fold_event(learner, j + 1, clocks[i / 2].times[j], 3, WEIR_POSITIVE);
+        double expected = clocks[i / 2].in_window;
+        assert_between(stat_of(learner, "windows.1h.events"), expected, expected);
+        assert_between(stat_of(learner, "windows.1h.known.cost"), 3 * expected, 3 * expected);
+        assert_between(stat_of(learner, "windows.7ev.known.fn"), 5, 5);
+        assert_between(stat_of(learner, "total.estimated.cost"), 15, 15);
+        weir_learner_free(learner);
+    }
+}
+
+static void silence_becomes_known_at_the_horizon(void **state)
+{
+    (void)state;
+    weir_settings settings = usual_settings();
+    settings.label_delay = (weir_span){2 * WEIR_DAY, false};
+    weir_learner *learner = learner_for(&settings);
+    fold_event(learner, 1, WORLD_START, 70, WEIR_NO_LABEL);
+    weir_entry tick = {.kind = WEIR_ENTRY_TICK, .time = WORLD_START + 2 * WEIR_DAY};
+    weir_learner_fold(learner, &tick);
+    /* Half of the positives are in, so a quarter becomes a seventh. */
+    assert_between(stat_of(learner, "total.estimated.cost"), 9.98, 10.02);
+    assert_between(stat_of(learner, "total.known.tn"), 0, 0);
+    tick.time = WORLD_START + 10 * WEIR_DAY + 1;
+    weir_learner_fold(learner, &tick);
+    assert_between(stat_of(learner, "total.estimated.cost"), 0, 0);
+    assert_between(stat_of(learner, "total.known.tn"), 1, 1);
+    weir_learner_free(learner);
+}
+
+typedef struct {
+    weir_writer writer;
+    weir_buffer bytes;
+} tape;
+
+typedef struct {
+    weir_reader reader;
+    weir_text rest;
+} playback;
+
+static void record(weir_writer *writer, const void *bytes, size_t size)
+{
+    weir_buffer_add(&((tape *)writer)->bytes, (weir_text){bytes, size});
+}
+
+static bool play(weir_reader *reader, void *bytes, size_t size)
+{
+    weir_text *rest = &((playback *)reader)->rest;
+    if (size > rest->size)
+        return false;
+    memcpy(bytes, rest->data, size);
+    *rest = (weir_text){rest->data + size, rest->size - size};
+    return true;
+}
+
+/* Replaces the learner by one that has loaded this share of its snapshot, if that works. */
+static bool restart(world *in, const weir_settings *settings, double share, weir_error *error)
+{
+    tape saved = {.writer = {.put = record}};
+    weir_learner_save(in->learner, &saved.writer);
+    playback from = {{play}, {saved.bytes.data, (size_t)(share * (double)saved.bytes.size)}};
+    weir_learner *fresh = learner_for(settings);
+    bool loaded = weir_learner_load(fresh, &from.reader, error);
+    weir_learner_free(loaded ? in->learner : fresh);
+    in->learner = loaded ? fresh : in->learner;
+    weir_buffer_free(&saved.bytes);
+    return loaded;
+}
+
+static void restarts_change_nothing(void **state)
+{
+    (void)state;
+    for (int raw = 0; raw < 2; raw++) {
+        weir_settings settings = usual_settings();
+        settings.segmented = true;
+        settings.windows[settings.window_count++] = (weir_window_setting){{500, true}, "500ev"};
+        settings.score_kind = raw ? WEIR_SCORE_RAW : WEIR_SCORE_PROBABILITY;
+        settings.threshold = raw ? -2 : NAN;
+        json_t *stats[2];
+        for (int disturbed = 0; disturbed < 2; disturbed++) {
+            world in = world_start(settings, REVIEWS_AND_CHARGEBACKS, 5);
+            in.raw_scale = raw;
+            in.split = 3;
+            weir_error error;
+            for (int step = 0; step < 9; step++) {
+                if (disturbed) {
+                    json_decref(weir_learner_stats(in.learner));
+                    assert_true(restart(&in, &settings, 1, &error));
+                }
+                in.delivered = step != 5;
+                world_run(&in, 0.3 + 2 * step);
+            }
+            stats[disturbed] = weir_learner_stats(in.learner);
+            world_end(&in);
+        }
+        assert_true(json_equal(stats[0], stats[1]));
+        json_decref(stats[0]);
+        json_decref(stats[1]);
+    }
+}
+
+static void a_snapshot_survives_new_windows_but_not_a_new_meaning(void **state)
+{
+    (void)state;
+    world in = world_start(usual_settings(), ALL_LABELLED, 6);
+    world_run(&in, 15);
+    double cost = in.cost;
+    weir_error error;
+    for (int tenth = 0; tenth < 10; tenth++)
+        assert_false(restart(&in, &in.settings, tenth / 10.0, &error));
+
+    weir_settings settings = window_settings(true);
+    settings.segmented = true;
+    assert_false(restart(&in, &settings, 1, &error));
+    assert_non_null(strstr(error.message, "--segment"));
+
+    settings.segmented = false;
+    assert_true(restart(&in, &settings, 1, &error));
+    assert_between(stat_of(in.learner, "windows.777ev.events"), 740, 800);
+    in.now += 10 * WEIR_DAY;
+    deliver(&in);
+    assert_between(stat_of(in.learner, "total.settled"), 1, 1);
+    assert_between(stat_of(in.learner, "total.known.cost") / cost, 1 - 1e-9, 1 + 1e-9);
+    assert_between(stat_of(in.learner, "total.estimated.cost") / cost, 1 - 1e-9, 1 + 1e-9);
+    world_end(&in);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(windows_agree_with_a_list_of_events),
+        cmocka_unit_test(what_has_left_leaves_no_residue),
+        cmocka_unit_test(odd_clocks_lose_no_event),
+        cmocka_unit_test(silence_becomes_known_at_the_horizon),
+        cmocka_unit_test(restarts_change_nothing),
+        cmocka_unit_test(a_snapshot_survives_new_windows_but_not_a_new_meaning),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
