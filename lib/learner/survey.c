@@ -222,8 +222,8 @@ static void compare_cohorts(const weir_survey *survey, weir_surprise *surprises)
             /* An event that is yet to be labelled adds the doubt of whether it will be. */
             double seen = by->events > 0 ? by->events : 1;
             weir_surprise_add(&surprises[cell->key.group * all->count + at],
-                         (weir_surprise){(double)cell->labels[1] - expected,
-                                    expected * (1 - rate * seen), expected * (1 - rate)});
+                              (weir_surprise){(double)cell->labels[1] - expected,
+                                              expected * (1 - rate * seen), expected * (1 - rate)});
         }
     }
 }

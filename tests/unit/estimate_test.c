@@ -114,8 +114,8 @@ static void totals_outlive_every_window(void **state)
     assert_between(number_at(stats, "total.estimated.cost") / in.cost, 0.96, 1.04);
     double sum = 0;
     const char *name;
-    json_object_foreach(json_at(stats, "segments"), name, segment)
-        sum += number_at(segment, "estimated.cost");
+    json_object_foreach(json_at(stats, "segments"), name, segment) sum +=
+        number_at(segment, "estimated.cost");
     assert_between(sum / in.cost, 0.96, 1.04);
     json_decref(stats);
     world_end(&in);

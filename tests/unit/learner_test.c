@@ -62,7 +62,9 @@ static void check_window(json_t *block, weir_span span, const fact *facts, int64
 static void windows_agree_with_a_list_of_events(void **state)
 {
     (void)state;
-    enum { COUNT = 6000 };
+    enum {
+        COUNT = 6000
+    };
     static fact facts[COUNT];
     weir_settings settings = window_settings(true);
     weir_learner *learner = learner_for(&settings);

@@ -131,7 +131,8 @@ static void a_healthy_feed_is_never_doubted(void **state)
 {
     (void)state;
     for (uint64_t seed = 0; seed < 12; seed++) {
-        world in = world_start(usual_settings(), seed % 2 ? REVIEWS_AND_CHARGEBACKS : BLOCKED, seed);
+        world in =
+            world_start(usual_settings(), seed % 2 ? REVIEWS_AND_CHARGEBACKS : BLOCKED, seed);
         in.batch = seed % 3 ? 0 : WEIR_DAY + 5 * WEIR_HOUR;
         in.overstated = seed % 4 < 2 ? 0.05 : 1;
         world_run(&in, 15);

@@ -91,7 +91,7 @@ static inline world world_start(weir_settings settings, feedback feedback, uint6
                    .learner = learner_for(&settings),
                    .decider = weir_decider_new(&settings),
                    .random = {seed},
-.luck = {~seed},
+                   .luck = {~seed},
                    .now = WORLD_START};
 }
 
@@ -182,11 +182,11 @@ static inline void deliver(world *in)
     while (in->letters && in->post[0].due <= in->now) {
         letter come = take_letter(in);
         if (weir_random_unit(&in->luck) < in->delivered)
-            weir_learner_fold(in->learner,
-                              &(weir_entry){.kind = WEIR_ENTRY_LABEL,
-                                            .id = come.id,
-                                            .time = come.due,
-                                            .label = come.positive ? WEIR_POSITIVE : WEIR_NEGATIVE});
+            weir_learner_fold(
+                in->learner, &(weir_entry){.kind = WEIR_ENTRY_LABEL,
+                                           .id = come.id,
+                                           .time = come.due,
+                                           .label = come.positive ? WEIR_POSITIVE : WEIR_NEGATIVE});
     }
 }
 
