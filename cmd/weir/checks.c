@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define refuse(error, ...) weir_fail(error, WEIR_BAD_USAGE, __VA_ARGS__)
+#define REFUSE(error, ...) weir_fail(error, WEIR_BAD_USAGE, __VA_ARGS__)
 
 /* Commands that read history have no need of a rule to start from, nor of the join. */
 static bool is_live(const weir_options *options)
@@ -20,10 +20,10 @@ static bool check_costs(const weir_options *options, weir_error *error)
     bool any = options->cost_fp || options->cost_fn || WEIR_GIVEN(options, cost_tp) ||
                WEIR_GIVEN(options, cost_tn);
     if (any && !options->cost_fp)
-        return refuse(error, "--cost-fp is missing: what does it cost to flag an event that was "
+        return REFUSE(error, "--cost-fp is missing: what does it cost to flag an event that was "
                              "fine? Costs need both --cost-fp and --cost-fn");
     if (any && !options->cost_fn)
-        return refuse(error, "--cost-fn is missing: what does it cost to pass a positive? Costs "
+        return REFUSE(error, "--cost-fn is missing: what does it cost to pass a positive? Costs "
                              "need both --cost-fp and --cost-fn");
     return true;
 }
@@ -31,13 +31,13 @@ static bool check_costs(const weir_options *options, weir_error *error)
 static bool check_scale(const weir_settings *settings, weir_error *error)
 {
     if (settings->class_weight <= 0)
-        return refuse(error, "--class-weight must be above 0");
+        return REFUSE(error, "--class-weight must be above 0");
     if (settings->score_kind == WEIR_SCORE_RAW && settings->class_weight != 1)
-        return refuse(error, "--class-weight corrects odds, which raw scores do not have; drop it, "
+        return REFUSE(error, "--class-weight corrects odds, which raw scores do not have; drop it, "
                              "or give another --score-kind");
     if (settings->score_kind == WEIR_SCORE_PROBABILITY &&
         (settings->threshold < 0 || settings->threshold > 1))
-        return refuse(error,
+        return REFUSE(error,
                       "--threshold %.15g is not a probability; for scores on another scale, give "
                       "--score-kind raw or logit",
                       settings->threshold);
@@ -50,10 +50,10 @@ static bool check_rule(const weir_lane *lane, weir_error *error)
     if (!isnan(settings->threshold) || lane->policy->rule_count)
         return true;
     if (settings->score_kind == WEIR_SCORE_RAW)
-        return refuse(error, "costs cannot decide on raw scores, which are not probabilities: give "
+        return REFUSE(error, "costs cannot decide on raw scores, which are not probabilities: give "
                              "--threshold to start from, or a --policy-file from weir tune");
     return settings->priced ||
-           refuse(error, "say how to decide: give what mistakes cost (--cost-fp 5 --cost-fn 200), "
+           REFUSE(error, "say how to decide: give what mistakes cost (--cost-fp 5 --cost-fn 200), "
                          "or a score to flag from (--threshold 0.8); see weir --help");
 }
 
@@ -63,15 +63,14 @@ static bool check_learning(const weir_options *options, const weir_settings *set
     const weir_goal *goal = &settings->goal;
     if (settings->label_delay.length &&
         settings->label_delay.in_events != settings->horizon.in_events)
-        return refuse(error,
+        return REFUSE(error,
                       "--label-delay and --horizon must both be durations, or both counts of "
                       "events");
     if (settings->retune.length && !settings->priced && goal->objective == WEIR_OBJECTIVE_COST &&
         isnan(goal->min_recall) && isnan(goal->min_precision)) {
         if (WEIR_GIVEN(options, objective))
-            return refuse(error, "--objective cost needs --cost-fp and --cost-fn");
-        weir_log(WEIR_LOG_WARNING, "--retune has nothing to aim for: give --cost-fp and --cost-fn, "
-                                   "or --objective balanced-accuracy or f1");
+            return REFUSE(error, "--objective cost needs --cost-fp and --cost-fn");
+        weir_log(WEIR_LOG_WARNING, "with no costs, --retune aims for balanced accuracy; give --cost-fp and --cost-fn, or an --objective");
     }
     return true;
 }
@@ -96,11 +95,11 @@ static bool check_sources(const weir_options *options, weir_error *error)
     weir_strings sources = options->operands;
     size_t from_stdin = sources.count ? count_starting(sources, "-", sizeof "-") : 1;
     if (from_stdin + count_starting(options->labels, "-", sizeof "-") > 1)
-        return refuse(error, "stdin can be read only once; for labels in the same pipe as their "
+        return REFUSE(error, "stdin can be read only once; for labels in the same pipe as their "
                              "events, give --horizon and no --labels");
     if (options->only != WEIR_NO_CHOICE && count_starting(sources, "kafka:", strlen("kafka:")) &&
         options->on_error == WEIR_ON_ERROR_MARK && !options->error_to)
-        return refuse(error, "--only would commit past events that cannot be decided, and leave no "
+        return REFUSE(error, "--only would commit past events that cannot be decided, and leave no "
                              "trace of them: give --error-to, or --on-error flag, pass or stop");
     return true;
 }
@@ -109,17 +108,17 @@ static bool check_fields(const weir_options *options, const weir_plan *plan, wei
 {
     const weir_shape *shape = &plan->events.shape;
     if (plan->events.label_slot == plan->lanes[0].score_slot)
-        return refuse(error, "--label-field and --score-field are both %s", options->score_field);
+        return REFUSE(error, "--label-field and --score-field are both %s", options->score_field);
     for (size_t i = 0; options->only == WEIR_NO_CHOICE && i < shape->fields.count; i++)
         if (weir_text_equal(shape->fields.items[i].steps[0].key,
                             weir_text_of(options->decision_field)))
-            return refuse(error,
+            return REFUSE(error,
                           "the decision would replace %s, a field that weir reads; give another "
                           "--decision-field",
                           shape->fields.items[i].name);
     for (size_t note = WEIR_NOTE_DECISION + 1; note < WEIR_NOTE_COUNT; note++)
         if (strcmp(options->decision_field, shape->note_keys[note]) == 0)
-            return refuse(error, "--decision-field cannot be %s, which weir uses itself",
+            return REFUSE(error, "--decision-field cannot be %s, which weir uses itself",
                           options->decision_field);
     return true;
 }
@@ -142,6 +141,8 @@ static void warn_of_idle_options(const weir_options *options, const weir_plan *p
         {WEIR_OPTION_unlabelled, join, joining},
         {WEIR_OPTION_label_delay, join, joining},
         {WEIR_OPTION_explore_max_cost, options->explore > 0, "without --explore"},
+        {WEIR_OPTION_explore_key, options->explore > 0, "without --explore"},
+        {WEIR_OPTION_retune_window, join, joining},
         {WEIR_OPTION_tuner, retunes, "without --retune"},
         {WEIR_OPTION_objective, retunes, "without --retune"},
         {WEIR_OPTION_min_recall, retunes, "without --retune"},

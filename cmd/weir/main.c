@@ -70,10 +70,11 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     weir_on_no_memory(weir_exit_out_of_memory);
     json_set_alloc_funcs(allocate_for_jansson, free);
-    weir_logger_start(WEIR_LOG_AS_TEXT, false);
 
     weir_error error = {0};
-    weir_options *options = weir_options_parse(argv + 1, argc ? (size_t)argc - 1 : 0, &error);
+    weir_strings arguments = {argv + 1, argc ? (size_t)argc - 1 : 0};
+    weir_logger_start(weir_options_log_format(arguments), false);
+    weir_options *options = weir_options_parse(arguments.items, arguments.count, &error);
     bool done = options && dispatch(options, &error);
     weir_options_free(options);
     if (done)

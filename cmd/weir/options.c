@@ -94,6 +94,17 @@ weir_options *weir_options_parse(char *const *arguments, size_t count, weir_erro
     return NULL;
 }
 
+weir_log_format weir_options_log_format(weir_strings arguments)
+{
+    weir_options *layer = weir_alloc(1, sizeof *layer);
+    weir_error later;
+    weir_layer_read_arguments(layer, arguments, &later);
+    weir_options_resolve(layer);
+    weir_log_format format = (weir_log_format)layer->log_format;
+    weir_options_free(layer);
+    return format;
+}
+
 static bool same_strings(const weir_strings *a, const weir_strings *b)
 {
     bool same = a->count == b->count;

@@ -85,5 +85,8 @@ typedef struct { /* NOLINT(clang-analyzer-optin.performance.Padding) */
 weir_options *weir_options_parse(char *const *arguments, size_t count, weir_error *error);
 void weir_options_free(weir_options *options);
 
+/* As far as the command line alone can be read, so that even a bad option is logged as asked. */
+weir_log_format weir_options_log_format(weir_strings arguments);
+
 /* Reads them all anew. Fails, and names the option, if one has changed that needs a restart. */
 weir_options *weir_options_reload(const weir_options *running, weir_error *error);

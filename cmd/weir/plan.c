@@ -105,6 +105,7 @@ static weir_settings settings_of(const weir_options *options)
         .budget = options->budget,
         .explore = isnan(options->explore) ? 0 : options->explore,
         .explore_max_cost = options->explore_max_cost,
+        .explore_key = options->explore_key ? weir_id_of(weir_text_of(options->explore_key)) : 0,
         .segmented = options->segment != NULL,
         .by_model = options->model_field != NULL,
         .join = options->labels.count || WEIR_GIVEN(options, horizon) || options->retune.length,

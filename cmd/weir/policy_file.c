@@ -1,5 +1,6 @@
 #include "policy_file.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "files.h"
@@ -158,6 +159,17 @@ static bool check_meaning(const weir_options *options, const weir_options *file,
     return true;
 }
 
+static void warn_if_costs_are_idle(const weir_options *options, const weir_options *file,
+                                   const weir_policy *policy)
+{
+    const weir_rule *pooled = weir_policy_rule(policy, 0, 0);
+    bool cuts = pooled ? !isnan(pooled->cut) : options->given[WEIR_OPTION_threshold].saved;
+    WEIR_EACH_OPTION (option)
+        if (cuts && option->group == WEIR_GROUP_COSTS && WEIR_GIVEN(file, cost_fp) &&
+            !same_word(options, file, weir_option_id_of(option)))
+            weir_log(WEIR_LOG_WARNING, "the policy file holds one fixed cut, so another --%s changes prices but no decision", option->name);
+}
+
 static bool stack(weir_options *options, const weir_options *file, weir_error *error)
 {
     weir_policy *policy = weir_policy_from_json(file->policy, error);
@@ -168,6 +180,7 @@ static bool stack(weir_options *options, const weir_options *file, weir_error *e
     weir_layer_stack(options, file);
     options->policy = json_incref(file->policy);
     bool good = check_meaning(options, file, policy, error);
+    warn_if_costs_are_idle(options, file, policy);
     weir_policy_free(policy);
     return good;
 }

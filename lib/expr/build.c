@@ -65,12 +65,19 @@ static bool settle(weir_builder *builder, weir_node *node, weir_op field_op)
 
 bool weir_build_as_number(weir_builder *builder, weir_node *node)
 {
-    return settle(builder, node, node->kind == KIND_CONDITION ? OP_TRUTH : OP_FIELD);
+    return settle(builder, node, OP_FIELD);
 }
 
 static weir_kind prevailing_kind(const weir_node *node)
 {
     return node->a->kind > node->b->kind ? node->a->kind : node->b->kind;
+}
+
+/* A condition in one branch is only a 0 or a 1, and does not make the other branch a condition. */
+static weir_kind kind_of_branches(const weir_node *node)
+{
+    weir_kind kind = prevailing_kind(node);
+    return kind == KIND_CONDITION ? KIND_NUMBER : kind;
 }
 
 static bool settle_equality(weir_builder *builder, weir_node *node)
@@ -92,12 +99,12 @@ static bool check(weir_builder *builder, weir_node *node)
         node->kind = KIND_NUMBER;
         return true;
     case OP_DEFAULT:
-        node->kind = prevailing_kind(node);
+        node->kind = kind_of_branches(node);
         return node->a->op == OP_FIELD || node->a->op == OP_LOOKUP || node->a->op == OP_DEFAULT ||
                weir_build_fail(builder, node->source.data,
                                "only a field or a table's entry can stand before ??");
     case OP_IF:
-        node->kind = prevailing_kind(node);
+        node->kind = kind_of_branches(node);
         return settle(builder, node->condition, OP_TRUTH);
     case OP_NOT:
     case OP_AND:

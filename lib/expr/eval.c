@@ -65,28 +65,27 @@ APART static bool truth_of(walk *w, const weir_node *field)
     return convert(w, field) != 0;
 }
 
-static bool is_there(walk *w, const weir_node *node);
+/* The node that `if` and `??` lead to. */
+typedef struct {
+    const weir_node *node;
+    const double *entry; /* if the node is a lookup that has been made already */
+} choice;
 
-/* The node that `if` and `??` select. */
-static const weir_node *selected(walk *w, const weir_node *node)
+static choice choose(walk *w, const weir_node *node);
+
+static double number_chosen(walk *w, choice chosen)
 {
-    while (node->op == OP_IF || node->op == OP_DEFAULT) {
-        bool first = node->op == OP_IF ? number_of(w, node->condition) != 0 : is_there(w, node->a);
-        node = first ? node->a : node->b;
-    }
-    return node;
+    return chosen.entry ? *chosen.entry : number_of(w, chosen.node);
 }
 
-static weir_text text_of(walk *w, const weir_node *node, char scratch[WEIR_SPELLING_SIZE])
+static weir_text text_of(walk *w, choice chosen, char scratch[WEIR_SPELLING_SIZE])
 {
-    node = selected(w, node);
+    const weir_node *node = chosen.node;
     if (node->op == OP_STRING)
         return node->string;
     if (node->op != OP_FIELD)
-        return (weir_text){scratch, weir_number_format(number_of(w, node) + 0.0, scratch)};
+        return (weir_text){scratch, weir_number_format(number_chosen(w, chosen) + 0.0, scratch)};
     const weir_value *value = &w->values[node->slot];
-    if (value->type == WEIR_STRING)
-        return value->text;
     if (value->type == WEIR_ABSENT || value->type >= WEIR_MOMENT)
         fail(w, node, value->type == WEIR_ABSENT ? "is missing" : "is neither text nor a number");
     else if (!weir_value_blank(value))
@@ -94,18 +93,37 @@ static weir_text text_of(walk *w, const weir_node *node, char scratch[WEIR_SPELL
     return WEIR_TEXT("");
 }
 
-/* Whether the left side of `??` has a value. */
-static bool is_there(walk *w, const weir_node *node)
+static bool is_blank_field(const walk *w, const weir_node *node)
 {
+    return (node->op == OP_FIELD || node->op == OP_TRUTH) && weir_value_blank(&w->values[node->slot]);
+}
+
+/* The left side of `??`, with no node if it has no value. Nothing is worked out twice. */
+static choice try_first(walk *w, const weir_node *node)
+{
+    choice chosen = choose(w, node);
+    if (chosen.entry || chosen.node->op != OP_LOOKUP)
+        return is_blank_field(w, chosen.node) ? (choice){0} : chosen;
     char scratch[WEIR_SPELLING_SIZE];
-    node = selected(w, node);
-    if (node->op == OP_FIELD || node->op == OP_TRUTH)
-        return !weir_value_blank(&w->values[node->slot]);
-    if (node->op != OP_LOOKUP)
-        return true;
-    const weir_node *key = selected(w, node->a);
-    return (key->op != OP_FIELD || is_there(w, key)) &&
-           weir_table_find(node->table, text_of(w, key, scratch));
+    choice key = choose(w, chosen.node->a);
+    if (!is_blank_field(w, key.node))
+        chosen.entry = weir_table_find(chosen.node->table, text_of(w, key, scratch));
+    return chosen.entry ? chosen : (choice){0};
+}
+
+static choice choose(walk *w, const weir_node *node)
+{
+    while (node->op == OP_IF || node->op == OP_DEFAULT) {
+        if (node->op == OP_IF) {
+            node = number_of(w, node->condition) != 0 ? node->a : node->b;
+            continue;
+        }
+        choice first = try_first(w, node->a);
+        if (first.node)
+            return first;
+        node = node->b;
+    }
+    return (choice){.node = node};
 }
 
 APART static double fail_to_find(walk *w, const weir_node *lookup, weir_text key)
@@ -120,7 +138,7 @@ APART static double fail_to_find(walk *w, const weir_node *lookup, weir_text key
 APART static double look_up(walk *w, const weir_node *node)
 {
     char scratch[WEIR_SPELLING_SIZE];
-    weir_text key = text_of(w, node->a, scratch);
+    weir_text key = text_of(w, choose(w, node->a), scratch);
     const double *found = weir_table_find(node->table, key);
     return found ? *found : fail_to_find(w, node, key);
 }
@@ -128,8 +146,8 @@ APART static double look_up(walk *w, const weir_node *node)
 APART static bool equal_as_text(walk *w, const weir_node *node)
 {
     char one[WEIR_SPELLING_SIZE], other[WEIR_SPELLING_SIZE];
-    weir_text a = text_of(w, node->a, one);
-    weir_text b = text_of(w, node->b, other);
+    weir_text a = text_of(w, choose(w, node->a), one);
+    weir_text b = text_of(w, choose(w, node->b), other);
     return node->op == OP_EQUAL_TEXT ? weir_text_equal(a, b) : weir_same_value(a, b);
 }
 
@@ -179,7 +197,7 @@ static double compute(walk *w, const weir_node *node)
         return look_up(w, node);
     case OP_DEFAULT:
     case OP_IF:
-        return number_of(w, selected(w, node));
+        return number_chosen(w, choose(w, node));
     case OP_NEGATE:
         return -number_of(w, node->a);
     case OP_ABS:

@@ -230,7 +230,9 @@ static weir_node *parse_word(parser *p)
     if (token.type == TOKEN_NAME)
         return parse_name(p, token);
     if (token.type == TOKEN_STRING) {
-        weir_text string = {start + 1, token.text.size - 2};
+        /* Spelt as a field's value would be, so that "41.0" is equal to itself. It points into the source. */
+        weir_value value = {.type = WEIR_STRING, .text = {start + 1, token.text.size - 2}};
+        weir_text string = weir_value_spelling(&value, (char[WEIR_SPELLING_SIZE]){0});
         return make(p, start, (weir_node){.op = OP_STRING, .kind = KIND_TEXT, .string = string});
     }
     weir_node draft = {.op = OP_NUMBER, .kind = KIND_NUMBER};
@@ -272,7 +274,7 @@ static weir_node *parse(parser *p, binding least)
                                    "comparisons do not chain; write a < b and b < c");
         compared = next->binds == BINDS_COMPARISON;
         advance(p);
-        /* `??` groups to the right, so that evaluation tries each field once. */
+        /* `??` groups to the right, so that evaluation is a loop down the chain. */
         weir_node *right = parse(p, next->op == OP_DEFAULT ? next->binds : next->binds + 1);
         left = right ? make(p, start, (weir_node){.op = next->op, .a = left, .b = right}) : NULL;
         if (next->negated)

@@ -46,9 +46,10 @@ bool weir_layer_give(weir_options *layer, const weir_option_info *option, const 
         weir_buffer_printf(&whole, "%s,", words->items[0]);
     weir_buffer_add(&whole, weir_text_of(word));
     bool good = weir_option_check(option, weir_buffer_string(&whole), error);
-    if (option->type != WEIR_TYPE_LIST)
+    if (good && option->type != WEIR_TYPE_LIST)
         weir_strings_free(words);
-    weir_strings_add(words, weir_buffer_text(&whole));
+    if (good)
+        weir_strings_add(words, weir_buffer_text(&whole));
     weir_buffer_free(&whole);
     return good;
 }
