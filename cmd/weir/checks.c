@@ -70,7 +70,8 @@ static bool check_learning(const weir_options *options, const weir_settings *set
         isnan(goal->min_recall) && isnan(goal->min_precision)) {
         if (WEIR_GIVEN(options, objective))
             return REFUSE(error, "--objective cost needs --cost-fp and --cost-fn");
-        weir_log(WEIR_LOG_WARNING, "with no costs, --retune aims for balanced accuracy; give --cost-fp and --cost-fn, or an --objective");
+        weir_log(WEIR_LOG_WARNING, "with no costs, --retune aims for balanced accuracy; give "
+                                   "--cost-fp and --cost-fn, or an --objective");
     }
     return true;
 }

@@ -167,7 +167,10 @@ static void warn_if_costs_are_idle(const weir_options *options, const weir_optio
     WEIR_EACH_OPTION (option)
         if (cuts && option->group == WEIR_GROUP_COSTS && WEIR_GIVEN(file, cost_fp) &&
             !same_word(options, file, weir_option_id_of(option)))
-            weir_log(WEIR_LOG_WARNING, "the policy file holds one fixed cut, so another --%s changes prices but no decision", option->name);
+            weir_log(WEIR_LOG_WARNING,
+                     "the policy file holds one fixed cut, so another --%s changes prices but no "
+                     "decision",
+                     option->name);
 }
 
 static bool stack(weir_options *options, const weir_options *file, weir_error *error)

@@ -95,7 +95,8 @@ static weir_text text_of(walk *w, choice chosen, char scratch[WEIR_SPELLING_SIZE
 
 static bool is_blank_field(const walk *w, const weir_node *node)
 {
-    return (node->op == OP_FIELD || node->op == OP_TRUTH) && weir_value_blank(&w->values[node->slot]);
+    return (node->op == OP_FIELD || node->op == OP_TRUTH) &&
+           weir_value_blank(&w->values[node->slot]);
 }
 
 /* The left side of `??`, with no node if it has no value. Nothing is worked out twice. */

@@ -230,7 +230,8 @@ static weir_node *parse_word(parser *p)
     if (token.type == TOKEN_NAME)
         return parse_name(p, token);
     if (token.type == TOKEN_STRING) {
-        /* Spelt as a field's value would be, so that "41.0" is equal to itself. It points into the source. */
+        /* Spelt as a field's value would be, so that "41.0" is equal to itself. It points into the
+         * source. */
         weir_value value = {.type = WEIR_STRING, .text = {start + 1, token.text.size - 2}};
         weir_text string = weir_value_spelling(&value, (char[WEIR_SPELLING_SIZE]){0});
         return make(p, start, (weir_node){.op = OP_STRING, .kind = KIND_TEXT, .string = string});

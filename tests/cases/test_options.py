@@ -173,7 +173,9 @@ def test_help_is_for_the_command(weir):
 
 def test_the_manual_is_current(weir):
     made = weir("reference", "markdown").text
-    assert made == (ROOT / "docs/options.md").read_text(), "weir reference markdown > docs/options.md"
+    assert (
+        made == (ROOT / "docs/options.md").read_text()
+    ), "weir reference markdown > docs/options.md"
 
 
 @pytest.mark.parametrize("form, prefix", [("man", "--"), ("zsh", "--"), ("fish", "-l ")])

@@ -60,7 +60,7 @@ def test_variants_of_a_config_decide_alike(weir, config):
         ("config: other.yaml", "only the command line"),
         ("output: -", "quote a value"),
         ("\tthreshold: 1", "tabs"),
-        ("# caf\udce9\n", "line 8: invalid"),
+        ("# caf\udce9\n", "line 8: incomplete UTF-8"),
         ('segment: "a\\0"', "NUL"),
         ("---\nthreshold: 1", "one document"),
         ("labels: " + "[" * 1_000_000, "nested"),

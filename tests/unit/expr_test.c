@@ -163,7 +163,8 @@ static void constants_fold_and_only_numbers_are_converted(void **state)
     weir_fields fields = {0};
     weir_error error;
     double number = 0;
-    weir_expr *constant = weir_expr_compile("if('a' == 'a', 4 * rate['EUR'], 0)", tables, &fields, &error);
+    weir_expr *constant =
+        weir_expr_compile("if('a' == 'a', 4 * rate['EUR'], 0)", tables, &fields, &error);
     weir_expr *field = weir_expr_compile(" (amount) ", tables, &fields, &error);
     weir_expr *lookup = weir_expr_compile("rate[currency]", tables, &fields, &error);
     assert_true(weir_expr_constant(constant, &number) && number == 5);
@@ -218,9 +219,19 @@ static double invent_leaf(oracle *o)
         const char *source;
         double value;
     } leaves[] = {
-        {"amount", 200}, {"fee", 2.5}, {"zero", 0}, {"proba[1]", 0.25}, {"3", 3},
-        {"0.1", 0.1}, {"2.5", 2.5}, {"0", 0}, {"rate[currency]", 1.25}, {"absent ?? 3", 3},
-        {"rate[mcc] ?? fee", 2.5}, {"(currency == 'USD')", 0}, {"absent", NAN},
+        {"amount", 200},
+        {"fee", 2.5},
+        {"zero", 0},
+        {"proba[1]", 0.25},
+        {"3", 3},
+        {"0.1", 0.1},
+        {"2.5", 2.5},
+        {"0", 0},
+        {"rate[currency]", 1.25},
+        {"absent ?? 3", 3},
+        {"rate[mcc] ?? fee", 2.5},
+        {"(currency == 'USD')", 0},
+        {"absent", NAN},
     };
     size_t pick = weir_random_below(&o->random, WEIR_COUNT(leaves));
     weir_buffer_printf(&o->text, "%s", leaves[pick].source);
@@ -237,7 +248,8 @@ static double invent_call(oracle *o, int depth)
         x[i] = invent(o, depth - 1, 0);
     }
     weir_buffer_add_byte(&o->text, ')');
-    const double results[] = {fabs(x[0]), fmin(x[0], x[1]), fmax(x[0], x[1]), x[0] != 0 ? x[1] : x[2]};
+    const double results[] = {fabs(x[0]), fmin(x[0], x[1]), fmax(x[0], x[1]),
+                              x[0] != 0 ? x[1] : x[2]};
     return isnan(x[0]) || (pick < 3 && isnan(x[1])) ? NAN : results[pick];
 }
 
@@ -246,10 +258,17 @@ static double invent(oracle *o, int depth, int least)
     static const struct {
         const char *spelling;
         int level;
-    } operators[] = {{" or ", 1}, {" and ", 2}, {"==", 4}, {"!=", 4}, {"<", 4}, {"<=", 4},
-                     {">", 4},    {">=", 4},    {"+", 5},  {"-", 5},  {"*", 6}, {"/", 6},
-                     {"not ", 3}, {"-", 7}};
-    enum { OR, AND, EQUAL, UNEQUAL, DIVIDE = 11, NOT };
+    } operators[] = {{" or ", 1}, {" and ", 2}, {"==", 4},   {"!=", 4}, {"<", 4},
+                     {"<=", 4},   {">", 4},     {">=", 4},   {"+", 5},  {"-", 5},
+                     {"*", 6},    {"/", 6},     {"not ", 3}, {"-", 7}};
+    enum {
+        OR,
+        AND,
+        EQUAL,
+        UNEQUAL,
+        DIVIDE = 11,
+        NOT
+    };
     size_t pick = weir_random_below(&o->random, WEIR_COUNT(operators) + 6);
     if (!depth || pick >= WEIR_COUNT(operators) + 4)
         return invent_leaf(o);
@@ -270,8 +289,9 @@ static double invent(oracle *o, int depth, int least)
         return a != 0;
     if (isnan(a) || isnan(b) || (pick == DIVIDE && b == 0))
         return NAN;
-    const double results[] = {b != 0, b != 0, a == b, a != b, a < b, a <= b, a > b, a >= b,
-                              a + b,  a - b,  a * b,  pick == DIVIDE ? a / b : 0, b == 0, -b};
+    const double results[] = {b != 0, b != 0, a == b, a != b, a<b, a <= b, a> b,
+                              a >= b, a + b,  a - b,  a * b,  pick == DIVIDE ? a / b : 0,
+                              b == 0, -b};
     return results[pick];
 }
 
@@ -286,7 +306,8 @@ static void agrees_with_an_independent_evaluator(void **state)
         const char *source = weir_buffer_string(&o.text);
         weir_error error = {0};
         bool good = evaluate(source, &number, &error);
-        /* A constant that divides by zero is refused at once, even in a branch that is not taken. */
+        /* A constant that divides by zero is refused at once, even in a branch that is not taken.
+         */
         if (error.status == WEIR_BAD_USAGE && strstr(error.message, "divides by zero"))
             continue;
         if (good ? number != expected : !isnan(expected) || error.status != WEIR_BAD_RECORD)
@@ -301,8 +322,9 @@ static void any_jumble_of_tokens_gets_a_finite_number_or_a_message(void **state)
 {
     (void)state;
     static const char *const tokens[] = {
-        "(", ")", "[", "]", ",", "??", "==", "<", "-", "/", " and ", " not ", "if(", "min(", "rate[",
-        "risk[", "'EUR'", "'", "`", ".", "1", "0", "e", "fee", "vip", "list", "true", " ", "\xff"};
+        "(",     ")",     "[",   "]",    ",",     "??",    "==",    "<", "-",   "/",
+        " and ", " not ", "if(", "min(", "rate[", "risk[", "'EUR'", "'", "`",   ".",
+        "1",     "0",     "e",   "fee",  "vip",   "list",  "true",  " ", "\xff"};
     weir_random random = {2};
     weir_buffer text = {0};
     for (int trial = 0; trial < 20000; trial++) {

@@ -55,7 +55,8 @@ static void reads_only_the_fields_that_the_run_needs(void **state)
     assert_int_not_equal(PLAN(COSTS, "--budget", "9/1h")->events.time_slot, WEIR_NO_SLOT);
     assert_int_equal(plan->events.shape.fields.count, 2);
     assert_int_not_equal(PLAN(COSTS, "--explore", "1%")->events.id_slot, WEIR_NO_SLOT);
-    assert_int_equal(plan->events.shape.notes, 1U << WEIR_NOTE_DECISION | 1U << WEIR_NOTE_PROPENSITY);
+    assert_int_equal(plan->events.shape.notes,
+                     1U << WEIR_NOTE_DECISION | 1U << WEIR_NOTE_PROPENSITY);
     assert_int_equal(PLAN(COSTS, "--stats", "-")->events.id_slot, WEIR_NO_SLOT);
     assert_true(plan->keeps_ledger && plan->events.label_slot != WEIR_NO_SLOT);
     assert_int_equal(PLAN(COSTS, "--horizon", "30d")->events.shape.fields.count, 4);
