@@ -58,6 +58,7 @@ static bool write_and_rename(const char *path, const struct stat *old, weir_text
     weir_buffer name = {0};
     weir_buffer_printf(&name, "%s.%d.tmp", path, (int)getpid());
     const char *draft = weir_buffer_string(&name);
+    unlink(draft); /* a crash may have left one, and in a container the process id repeats */
     FILE *file = fopen(draft, "wbxe");
     bool good = (file && (!old || fchmod(fileno(file), old->st_mode & ACCESSPERMS) == 0) &&
                  put(file, bytes) && fsync(fileno(file)) == 0 && rename(draft, path) == 0) ||

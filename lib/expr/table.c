@@ -32,7 +32,9 @@ static weir_text plain_form(weir_text text, char scratch[WEIR_NUMBER_SIZE])
     size_t at = text.size && text.data[0] == '-';
     while (at < text.size && weir_is_digit(text.data[at]))
         at++;
-    if (at == text.size || !weir_number_parse(text, &number) || !isfinite(number))
+    bool goes_on =
+        at < text.size && (text.data[at] == '.' || (at && (text.data[at] | 0x20) == 'e'));
+    if (!goes_on || !weir_number_parse(text, &number) || !isfinite(number))
         return text;
     return (weir_text){scratch, weir_number_format(number + 0.0, scratch)};
 }
@@ -101,7 +103,8 @@ const double *weir_table_find(const weir_table *table, weir_text key)
 {
     char scratch[WEIR_NUMBER_SIZE];
     const entry *place = place_of(table, key);
-    if (!place->key)
-        place = place_of(table, plain_form(key, scratch));
+    weir_text plain = place->key ? key : plain_form(key, scratch);
+    if (plain.data != key.data)
+        place = place_of(table, plain);
     return place->key ? &place->number : NULL;
 }

@@ -59,7 +59,7 @@ def test_ways_to_write_a_command_line(weir, args):
         (["--cost-fp", "1", "--cost-fn", "amount + * 2"], '--cost-fn: column 10, at "* 2"'),
         (["--cost-fp", "1", "--cost-fn", "(" * 100000], "too long"),
         ([*COSTS, "--json"], "weir run takes no --json"),
-        ([*COSTS, "--only", "flags"], "not one of pass|flag"),
+        ([*COSTS, "--only", "none"], "not one of pass|flag"),
         ([*COSTS, "--horizon", "30"], "--horizon"),
         ([*COSTS, "--window", "1h,"], "--window"),
         ([*COSTS, "--window", "1s,2s,3s,4s,5s,6s,7s,8s,9s"], "at most 8"),

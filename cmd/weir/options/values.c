@@ -209,7 +209,7 @@ static const struct {
     [WEIR_TYPE_FLAG] = {read_flag, sizeof(bool), false, {.flag = false}},
     [WEIR_TYPE_TEXT] = {read_text, sizeof(char *), false, {.text = NULL}},
     [WEIR_TYPE_WORD] = {read_word, sizeof(char *), false, {.text = NULL}},
-    [WEIR_TYPE_CHOICE] = {read_choice, sizeof(int), true, {.choice = WEIR_NO_CHOICE}},
+    [WEIR_TYPE_CHOICE] = {read_choice, sizeof(int), false, {.choice = WEIR_NO_CHOICE}},
     [WEIR_TYPE_LIST] = {read_text, sizeof(weir_strings), false, {.text = NULL}},
     [WEIR_TYPE_NUMBER] = {read_number, sizeof(double), true, {.number = NAN}},
     [WEIR_TYPE_SHARE] = {read_share, sizeof(double), true, {.number = NAN}},

@@ -130,8 +130,8 @@ void weir_write_zsh_completions(weir_buffer *out)
         WEIR_EACH_OPTION (option)
             if (weir_command_takes(command, option))
                 add_zsh_option(out, option);
-        weir_buffer_printf(out, "            %s\n        ;;\n",
-                           command->most ? "'*:file:_files'" : "'*: :'");
+        weir_buffer_printf(out, "            %s&& return\n        ;;\n",
+                           command->most ? "'*:file:_files' " : "");
     }
     weir_buffer_printf(out, "esac\n");
 }
