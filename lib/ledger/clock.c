@@ -39,6 +39,7 @@ static void move_to(weir_clock *clock, weir_time time)
 static void jump(weir_clock *clock, weir_time time)
 {
     clock->stride = clock->jumps ? (weir_time)(gap(clock->now, time) & INT64_MAX) : 0;
+    clock->afresh = !clock->jumps || time < clock->now;
     clock->now = clock->landing = time;
     clock->settled = earlier(clock->settled, time);
     clock->believed = clock->doubts = 0;

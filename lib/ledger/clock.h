@@ -29,12 +29,13 @@ typedef struct {
     weir_time filed;  /* the last event's, which its shadows share */
     int64_t believed; /* records since the last jump */
 
-    int64_t doubts;      /* records in a row whose times are in doubt */
-    weir_time doubted;   /* the earliest of those times */
-    uint64_t doubted_id; /* of the last of those records: it cannot vouch for itself */
+    weir_time doubted;   /* the earliest of the times that are in doubt */
+    uint64_t doubted_id; /* of the last record with one: it cannot vouch for itself */
+    int32_t doubts;      /* such records, in a row */
 
+    bool afresh;       /* the last jump was the start, or went back: no time before it was sound */
     int64_t jumps;     /* the start is the first */
-    weir_time landing; /* of the last jump */
+    weir_time landing; /* of the last */
 } weir_clock;
 
 weir_clock weir_clock_start(weir_span horizon);

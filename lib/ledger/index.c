@@ -94,11 +94,11 @@ typedef struct {
 static draft new_draft(weir_index *index, size_t slots, double load)
 {
     size_t page_count = (size_t)((double)slots / load) / PAGE_SLOTS + 1;
+    size_t capacity = page_count * PAGE_SLOTS;
     weir_table table = {
         .pages = (weir_bucket **)weir_alloc(page_count, sizeof(weir_bucket *)),
         .page_count = (uint32_t)page_count,
-        .room = (uint32_t)((double)(page_count * PAGE_SLOTS) * (load + (1 - load) * GROWTH) -
-                           (double)slots),
+        .room = (uint32_t)((double)capacity * (load + (1 - load) * GROWTH) - (double)slots),
     };
     for (size_t i = 0; i < page_count; i++)
         table.pages[i] = memset(weir_pool_take(index->queue->pool), 0, WEIR_PAGE_SIZE);
@@ -395,33 +395,35 @@ void weir_index_renew(weir_index *index, uint64_t hash, int64_t old, weir_row *r
     weir_index_push(index, hash, row);
 }
 
-void weir_index_expect(const weir_index *index, uint64_t hash)
+static inline const weir_bucket *home_of(const weir_index *index, uint64_t hash)
 {
-    const weir_table *table = &index->hot[shard_of(hash)];
-    if (table->page_count) {
-        const weir_bucket *bucket =
-            bucket_at(table, scale(print_of(hash), table->page_count * PAGE_BUCKETS));
-        __builtin_prefetch(bucket);
-        __builtin_prefetch(bucket + 1);
-    }
-    const weir_cold_table *cold = &index->cold[shard_of(hash)];
-    if (cold->page_count)
-        __builtin_prefetch(filter_word(cold, print_of(hash)));
-}
-
-void weir_index_expect_row(const weir_index *index, uint64_t hash)
-{
+    static const weir_bucket none[2];
     const weir_table *table = &index->hot[shard_of(hash)];
     if (!table->page_count)
-        return;
-    const weir_bucket *bucket =
-        bucket_at(table, scale(print_of(hash), table->page_count * PAGE_BUCKETS));
-    unsigned slots = slots_with(bucket, print_of(hash));
-    if (!slots)
-        return;
-    int64_t number = number_of(index->queue, bucket->rows[__builtin_ctz(slots)]);
-    if (number < index->queue->tail)
-        weir_queue_expect(index->queue, number);
+        return none;
+    return bucket_at(table, scale(print_of(hash), table->page_count * PAGE_BUCKETS));
+}
+
+void weir_index_expect(const weir_index *index, const uint64_t newer[WEIR_HINT_BURST],
+                       const uint64_t older[WEIR_HINT_BURST])
+{
+    for (size_t i = 0; i < WEIR_HINT_BURST; i++) {
+        const weir_bucket *bucket = home_of(index, newer[i]);
+        __builtin_prefetch(bucket);
+        __builtin_prefetch(bucket + 1);
+        const weir_cold_table *cold = &index->cold[shard_of(newer[i])];
+        if (cold->page_count)
+            __builtin_prefetch(filter_word(cold, print_of(newer[i])));
+    }
+    for (size_t i = 0; i < WEIR_HINT_BURST; i++) {
+        const weir_bucket *bucket = home_of(index, older[i]);
+        unsigned slots = slots_with(bucket, print_of(older[i]));
+        if (!slots)
+            continue;
+        int64_t number = number_of(index->queue, bucket->rows[__builtin_ctz(slots)]);
+        if (number < index->queue->tail)
+            weir_queue_expect(index->queue, number);
+    }
 }
 
 void weir_index_free(weir_index *index)

@@ -18,6 +18,7 @@
 #include "ledger/queue.h"
 
 #define WEIR_SHARDS 64
+#define WEIR_HINT_BURST 4
 #define WEIR_MOST_ROWS                                                                             \
     INT64_C(2000000000) /* so that the low half of a number tells live from dead */
 
@@ -61,9 +62,10 @@ void weir_index_push(weir_index *index, uint64_t hash, weir_row *row);
 /* Likewise, where the row `old` had the hash and is gone: repeats must not pile up in a bucket. */
 void weir_index_renew(weir_index *index, uint64_t hash, int64_t old, weir_row *row);
 
-/* Two hints, some time apart: the first fetches the bucket, and the second the row. */
-void weir_index_expect(const weir_index *index, uint64_t hash);
-void weir_index_expect_row(const weir_index *index, uint64_t hash);
+/* Fetches the buckets of the newer hashes into the cache, and the rows of those that came before.
+ */
+void weir_index_expect(const weir_index *index, const uint64_t newer[WEIR_HINT_BURST],
+                       const uint64_t older[WEIR_HINT_BURST]);
 
 /* Moves the largest shard to the spill. False if none went. */
 bool weir_index_spill(weir_index *index);

@@ -25,7 +25,6 @@
 #define LEAST_MEMORY ((size_t)8 << 20)
 #define SWEEPS_PER_HORIZON 256
 #define PAST_MEMORY "pending events are being forgotten: they need more than --max-memory"
-#define HINT_LAG 8 /* hints between fetching a bucket and reading it */
 
 enum {
     EVENTS,
@@ -54,7 +53,6 @@ typedef struct {
     uint64_t key;
     uint64_t labels[WEIR_MATCH_KINDS];
     int64_t jumps;          /* of the clock, that have been followed */
-    weir_time last_now;     /* the clock, when it was last looked at */
     int64_t sure[TIMELESS]; /* rows from this number on were filed while the clock was in doubt */
     weir_time newest;       /* of the events */
     int64_t disordered_to;  /* events below this number may be stuck */
@@ -69,7 +67,7 @@ struct weir_join {
     weir_join_observer observer;
     weir_join_counts counts;
     join_state state;
-    uint64_t hints[HINT_LAG];
+    uint64_t hints[2][WEIR_HINT_BURST];
     size_t hint_count;
     uint64_t failures; /* of the spill, that have been reported */
     weir_pool pool;
@@ -84,7 +82,6 @@ weir_join *weir_join_new(weir_span horizon, const weir_clock *clock, weir_join_o
     join->clock = clock;
     join->observer = observer;
     join->state.jumps = clock->jumps;
-    join->state.last_now = clock->now;
     join->state.newest = join->state.next_sweep = join->state.troubled_to = WEIR_NO_TIME;
     if (getentropy(&join->state.key, sizeof join->state.key) != 0)
         join->state.key = (uintptr_t)join;
@@ -144,6 +141,15 @@ static void tell_matured(void *context, int64_t number, const weir_row *row)
     weir_pending event;
     weir_row_event(row, number, &event);
     join->observer.matured(join->observer.context, &event);
+}
+
+/* Lets go of the row that weir_queue_front has just found. */
+static inline void take_front(weir_join *join, shelf *from)
+{
+    weir_row row;
+    weir_queue_pop(&from->queue, &row);
+    if (from == &join->shelves[EVENTS])
+        tell_matured(join, from->queue.head - 1, &row);
 }
 
 static void tell_change(const weir_join *join,
@@ -209,13 +215,10 @@ static bool forget_page(weir_join *join, shelf *from)
     if (from == &join->shelves[TIMELESS])
         join->state.troubled_to = INT64_MAX;
     int64_t page = from->queue.head_page;
-    weir_row row;
-    while (weir_queue_front(&from->queue, &row)) {
+    for (weir_time time; weir_queue_front(&from->queue, &time);) {
         if (from->queue.head_page != page)
             return true;
-        if (from == &join->shelves[EVENTS])
-            tell_matured(join, from->queue.head, &row);
-        weir_queue_pop(&from->queue, &row);
+        take_front(join, from);
     }
     weir_index_free(&from->index);
     return false;
@@ -285,10 +288,9 @@ static void refile(weir_join *join, size_t which, int64_t first)
 static void follow_jump(weir_join *join)
 {
     join_state *state = &join->state;
-    bool fresh_start = state->last_now == WEIR_NO_TIME || join->clock->landing < state->last_now;
-    refile(join, EVENTS, fresh_start ? 0 : state->sure[EVENTS]);
+    refile(join, EVENTS, join->clock->afresh ? 0 : state->sure[EVENTS]);
     if (!join->horizon.in_events)
-        refile(join, EARLY, fresh_start ? 0 : state->sure[EARLY]);
+        refile(join, EARLY, join->clock->afresh ? 0 : state->sure[EARLY]);
     state->newest = join->clock->landing;
     state->next_sweep = WEIR_NO_TIME;
     state->jumps = join->clock->jumps;
@@ -300,47 +302,44 @@ static inline void follow_clock(weir_join *join)
 {
     if (join->clock->jumps != join->state.jumps)
         follow_jump(join);
-    join->state.last_now = join->clock->now;
+}
+
+static inline void mark_sure(weir_join *join, size_t which)
+{
     if (!join->clock->doubts)
-        for (size_t i = 0; i < TIMELESS; i++)
-            join->state.sure[i] = join->shelves[i].queue.tail;
+        join->state.sure[which] = join->shelves[which].queue.tail;
 }
 
 static void mature_events(weir_join *join, int64_t before)
 {
     shelf *events = &join->shelves[EVENTS];
-    weir_row row;
-    while (weir_queue_front(&events->queue, &row)) {
-        events->front = join->horizon.in_events ? events->queue.head : row.time;
+    for (weir_time time; weir_queue_front(&events->queue, &time); take_front(join, events)) {
+        events->front = join->horizon.in_events ? events->queue.head : time;
         /* A horizon in events waits for a label source too. */
-        if (events->front >= before || row.time > join->clock->settled)
+        if (events->front >= before || time > join->clock->settled)
             return;
-        weir_queue_pop(&events->queue, &row);
-        tell_matured(join, events->queue.head - 1, &row);
     }
 }
 
-static void expire_labels(shelf *labels, int64_t before)
+static void expire_labels(weir_join *join, int64_t before)
 {
-    weir_row row;
-    while (weir_queue_front(&labels->queue, &row)) {
-        labels->front = row.time;
-        if (row.time >= before)
-            return;
-        weir_queue_pop(&labels->queue, &row);
-    }
+    shelf *early = &join->shelves[EARLY];
+    while (weir_queue_front(&early->queue, &early->front) && early->front < before)
+        take_front(join, early);
 }
 
 void weir_join_advance(weir_join *join)
 {
     follow_clock(join);
+    mark_sure(join, EVENTS);
+    mark_sure(join, EARLY);
     join_state *state = &join->state;
     shelf *events = &join->shelves[EVENTS];
     int64_t before = cutoff(join);
     if (events->front < before)
         mature_events(join, before);
     if (join->shelves[EARLY].front < before && !is_empty(&join->shelves[EARLY]))
-        expire_labels(&join->shelves[EARLY], before);
+        expire_labels(join, before);
     if (events->queue.head < state->disordered_to && before > state->next_sweep) {
         weir_queue_sweep(&events->queue, before, tell_matured, join);
         state->next_sweep = before + join->horizon.length / SWEEPS_PER_HORIZON;
@@ -430,7 +429,7 @@ static void claim_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_ro
     apply_label(join, join->shelves[EVENTS].queue.tail - 1, event,
                 time == WEIR_NO_TIME ? event->time : time, (weir_label)row.label);
 
-    if (number == labels->queue.head && !weir_queue_front(&labels->queue, &row) &&
+    if (number == labels->queue.head && !weir_queue_front(&labels->queue, &time) &&
         labels == &join->shelves[TIMELESS])
         weir_index_free(&labels->index);
 }
@@ -449,8 +448,8 @@ void weir_join_label(weir_join *join, uint64_t id, weir_time time, weir_label la
         bool timeless = time == WEIR_NO_TIME && join->shelves[EVENTS].queue.tail == 0;
         if (id != WEIR_NO_ID)
             keep_waiting(join, &join->shelves[timeless ? TIMELESS : EARLY], hash, time, label);
+        mark_sure(join, EARLY);
     }
-    follow_clock(join);
     tidy(join);
 }
 
@@ -495,21 +494,23 @@ bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event)
     if (is_new && !is_empty(&shelves[TIMELESS]))
         claim_waiting(join, &shelves[TIMELESS], hash, &row);
     keep_in_bounds(join, &shelves[EVENTS]);
-    follow_clock(join);
+    mark_sure(join, EVENTS);
     tidy(join);
     return is_new;
 }
 
+/* Hints go out in bursts, so that the processor walks its page tables for several at once. */
 void weir_join_expect(weir_join *join, uint64_t id)
 {
-    uint64_t *hint = &join->hints[join->hint_count++ % HINT_LAG];
-    uint64_t hash = hash_of(join, id);
+    size_t nth = join->hint_count++;
+    uint64_t *newer = join->hints[nth / WEIR_HINT_BURST % 2];
+    const uint64_t *older = join->hints[1 - nth / WEIR_HINT_BURST % 2];
+    newer[nth % WEIR_HINT_BURST] = hash_of(join, id);
+    if (join->hint_count % WEIR_HINT_BURST)
+        return;
     for (size_t i = 0; i < SHELVES; i++)
-        if (!is_empty(&join->shelves[i])) {
-            weir_index_expect(&join->shelves[i].index, hash);
-            weir_index_expect_row(&join->shelves[i].index, *hint);
-        }
-    *hint = hash;
+        if (!is_empty(&join->shelves[i]))
+            weir_index_expect(&join->shelves[i].index, newer, older);
 }
 
 const weir_join_counts *weir_join_count(const weir_join *join)

@@ -14,7 +14,8 @@ enum {
 };
 
 #define AHEAD 512 /* bytes that both ends prefetch */
-#define WEIGHT_VARIES (1U << WEIR_ROW_WORDS)
+#define WEIGHT WEIR_ROW_WORDS
+#define OVERRUN 8 /* bytes past a row that copying it may touch */
 
 /* Where a row is. */
 typedef struct {
@@ -47,41 +48,40 @@ static inline void pack_core(const weir_row *row, char *bytes)
     memcpy(bytes + TAGS_AT, row->tags, sizeof row->tags);
 }
 
-static inline void pack(const weir_era *era, const weir_row *row, char *bytes)
+/* What does not vary is written too, where the next value or the next row will cover it. */
+static inline void pack(const weir_era *era, const weir_row *row, char *restrict bytes)
 {
     pack_core(row, bytes);
-    bytes += CORE_SIZE;
-    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
-        if (era->varies >> i & 1) {
-            memcpy(bytes, &row->words[i], sizeof row->words[i]);
-            bytes += sizeof row->words[i];
-        }
-    if (era->varies & WEIGHT_VARIES)
-        memcpy(bytes, &row->weight, sizeof row->weight);
+    for (size_t i = 0; i < WEIR_ROW_WORDS; i++)
+        memcpy(bytes + era->offset[i], &row->words[i], sizeof row->words[i]);
+    memcpy(bytes + era->offset[WEIGHT], &row->weight, sizeof row->weight);
 }
 
-static inline void unpack(const weir_era *era, const char *bytes, weir_row *row)
+static inline uint32_t marks_of(const char *bytes)
 {
     uint32_t marks = 0;
-    memcpy(&row->time, bytes, sizeof row->time);
     memcpy(&marks, bytes + MARKS_AT, sizeof marks);
+    return marks;
+}
+
+static inline void unpack(const weir_era *era, const char *bytes, weir_row *restrict row)
+{
+    uint32_t marks = marks_of(bytes);
+    memcpy(&row->time, bytes, sizeof row->time);
     memcpy(&row->report, bytes + REPORT_AT, sizeof row->report);
     memcpy(row->tags, bytes + TAGS_AT, sizeof row->tags);
     row->check = marks >> 4;
     row->decision = marks >> 3 & 1;
     row->side = marks >> 2 & 1;
     row->label = marks & 3;
-    bytes += CORE_SIZE;
-    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++) {
-        row->words[i] = era->words[i];
-        if (era->varies >> i & 1) {
-            memcpy(&row->words[i], bytes, sizeof row->words[i]);
-            bytes += sizeof row->words[i];
-        }
+    for (size_t i = 0; i < WEIR_ROW_WORDS; i++) {
+        uint64_t word = 0;
+        memcpy(&word, bytes + era->offset[i], sizeof word);
+        row->words[i] = (word & era->varies[i]) | era->constant[i];
     }
-    row->weight = (uint16_t)era->weight;
-    if (era->varies & WEIGHT_VARIES)
-        memcpy(&row->weight, bytes, sizeof row->weight);
+    uint16_t weight = 0;
+    memcpy(&weight, bytes + era->offset[WEIGHT], sizeof weight);
+    row->weight = (uint16_t)((weight & era->varies[WEIGHT]) | era->constant[WEIGHT]);
 }
 
 static void count_unlabelled(weir_queue *queue, weir_queue_page *page, int64_t change)
@@ -126,41 +126,56 @@ static weir_queue_page *add_page(weir_queue *queue)
     return page;
 }
 
-static void begin_era(weir_queue *queue, uint32_t varies, const weir_row *row)
+static inline uint64_t value_of(const weir_row *row, size_t i)
 {
-    size_t width = CORE_SIZE + (varies & WEIGHT_VARIES ? sizeof row->weight : 0);
-    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
-        width += (varies >> i & 1) * sizeof row->words[i];
-    queue->eras[queue->era_count++] = (weir_era){
-        .first_row = queue->tail,
-        .first_page = queue->end_page,
-        .width = (uint32_t)width,
-        .varies = varies,
-        .page_rows = (int64_t)(WEIR_PAGE_SIZE / width),
-        .weight = row->weight,
-        .words = {row->words[0], row->words[1], row->words[2], row->words[3]},
-    };
+    return i == WEIGHT ? row->weight : row->words[i];
 }
 
-static inline void widen_for(weir_queue *queue, const weir_row *row)
+static inline bool fits(const weir_era *era, const weir_row *row)
 {
-    if (!queue->era_count)
-        begin_era(queue, 0, row);
-    const weir_era *era = &queue->eras[queue->era_count - 1];
-    uint32_t varies = era->varies | (row->weight != era->weight ? WEIGHT_VARIES : 0);
-    for (unsigned i = 0; i < WEIR_ROW_WORDS; i++)
-        varies |= (uint32_t)(row->words[i] != era->words[i]) << i;
-    if (varies != era->varies)
-        begin_era(queue, varies, row);
+    uint64_t differences = 0;
+    for (size_t i = 0; i <= WEIGHT; i++)
+        differences |= (value_of(row, i) ^ era->constant[i]) & ~era->varies[i];
+    return !differences;
+}
+
+static void begin_era(weir_queue *queue, const weir_row *row)
+{
+    const weir_era *last = queue->era_count ? &queue->eras[queue->era_count - 1] : NULL;
+    weir_era era = {.first_row = queue->tail, .first_page = queue->end_page, .width = CORE_SIZE};
+    for (size_t i = 0; i <= WEIGHT; i++) {
+        era.offset[i] = era.width;
+        if (last && (last->varies[i] || last->constant[i] != value_of(row, i))) {
+            era.varies[i] = UINT64_MAX;
+            era.width += i == WEIGHT ? sizeof row->weight : sizeof row->words[i];
+        } else {
+            era.constant[i] = value_of(row, i);
+        }
+    }
+    era.page_rows = (int64_t)((WEIR_PAGE_SIZE - OVERRUN) / era.width);
+    queue->eras[queue->era_count++] = era;
+}
+
+static void find_back(weir_queue *queue, const weir_row *row)
+{
+    if (!queue->era_count || !fits(&queue->eras[queue->era_count - 1], row))
+        begin_era(queue, row);
+    spot at = locate(queue, queue->tail);
+    weir_queue_page *page = at.page < queue->end_page ? page_at(queue, at.page) : add_page(queue);
+    int64_t left = at.era->page_rows - (int64_t)(at.offset / at.era->width);
+    queue->back = (weir_queue_end){at.era, page->bytes + at.offset, queue->tail + left};
 }
 
 void weir_queue_push(weir_queue *queue, const weir_row *row)
 {
-    widen_for(queue, row);
-    spot at = locate(queue, queue->tail++);
-    weir_queue_page *page = at.page < queue->end_page ? page_at(queue, at.page) : add_page(queue);
-    pack(at.era, row, page->bytes + at.offset);
-    __builtin_prefetch(page->bytes + (at.offset + AHEAD) % WEIR_PAGE_SIZE, 1);
+    weir_queue_end *back = &queue->back;
+    if (queue->tail >= back->end || !fits(back->era, row))
+        find_back(queue, row);
+    pack(back->era, row, back->bytes);
+    __builtin_prefetch(back->bytes + AHEAD, 1);
+    back->bytes += back->era->width;
+    queue->tail++;
+    weir_queue_page *page = page_at(queue, queue->end_page - 1);
     if (row->time < page->oldest)
         page->oldest = row->time;
     count_unlabelled(queue, page, row->label == WEIR_NO_LABEL);
@@ -170,10 +185,10 @@ void weir_queue_get(weir_queue *queue, int64_t number, weir_row *row)
 {
     spot at = locate(queue, number);
     const weir_queue_page *page = page_at(queue, at.page);
-    char bytes[sizeof *row];
+    char bytes[sizeof *row + OVERRUN];
     if (page->bytes)
         unpack(at.era, page->bytes + at.offset, row);
-    else if (weir_pool_read(queue->pool, page->place + at.offset, bytes, at.era->width))
+    else if (weir_pool_read(queue->pool, page->place + at.offset, bytes, at.era->width + OVERRUN))
         unpack(at.era, bytes, row);
     else
         *row = (weir_row){.label = WEIR_ROW_GONE};
@@ -220,29 +235,6 @@ static void fetch(weir_queue *queue, int64_t number)
         queue->spilled_to = number;
 }
 
-bool weir_queue_front(weir_queue *queue, weir_row *row)
-{
-    for (; queue->head < queue->tail; queue->head++) {
-        spot at = locate(queue, queue->head);
-        while (queue->head_page < at.page)
-            drop_head_page(queue);
-        if (!page_at(queue, at.page)->bytes)
-            fetch(queue, at.page);
-        const char *bytes = page_at(queue, at.page)->bytes;
-        unpack(at.era, bytes + at.offset, row);
-        __builtin_prefetch(bytes + (at.offset + AHEAD) % WEIR_PAGE_SIZE);
-        if (row->label != WEIR_ROW_GONE)
-            return true;
-    }
-    return false;
-}
-
-void weir_queue_pop(weir_queue *queue, const weir_row *row)
-{
-    count_unlabelled(queue, page_at(queue, queue->head_page), -(row->label == WEIR_NO_LABEL));
-    queue->head++;
-}
-
 /* The number after the last row of the page in which `number` stands. */
 static int64_t page_end(const weir_queue *queue, int64_t number)
 {
@@ -250,6 +242,44 @@ static int64_t page_end(const weir_queue *queue, int64_t number)
     int64_t end = number + era->page_rows - (number - era->first_row) % era->page_rows;
     int64_t era_end = era + 1 < queue->eras + queue->era_count ? era[1].first_row : queue->tail;
     return end < era_end ? end : era_end;
+}
+
+static void find_front(weir_queue *queue)
+{
+    spot at = locate(queue, queue->head);
+    while (queue->head_page < at.page)
+        drop_head_page(queue);
+    if (!page_at(queue, at.page)->bytes)
+        fetch(queue, at.page);
+    queue->front = (weir_queue_end){at.era, page_at(queue, at.page)->bytes + at.offset,
+                                    page_end(queue, queue->head)};
+}
+
+static inline void step_front(weir_queue *queue)
+{
+    __builtin_prefetch(queue->front.bytes + AHEAD);
+    queue->front.bytes += queue->front.era->width;
+    queue->head++;
+}
+
+bool weir_queue_front(weir_queue *queue, weir_time *time)
+{
+    for (; queue->head < queue->tail; step_front(queue)) {
+        if (queue->head >= queue->front.end)
+            find_front(queue);
+        if ((marks_of(queue->front.bytes) & 3) != WEIR_ROW_GONE) {
+            memcpy(time, queue->front.bytes, sizeof *time);
+            return true;
+        }
+    }
+    return false;
+}
+
+void weir_queue_pop(weir_queue *queue, weir_row *row)
+{
+    unpack(queue->front.era, queue->front.bytes, row);
+    count_unlabelled(queue, page_at(queue, queue->head_page), -(row->label == WEIR_NO_LABEL));
+    step_front(queue);
 }
 
 void weir_queue_sweep(weir_queue *queue, weir_time time,

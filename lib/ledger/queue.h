@@ -33,12 +33,20 @@ typedef struct {
 typedef struct {
     int64_t first_row;
     int64_t first_page;
-    uint32_t width;  /* of a row, in bytes */
-    uint32_t varies; /* a bit for each word, and then one for the weight */
     int64_t page_rows;
-    uint64_t weight; /* the values that do not vary */
-    uint64_t words[WEIR_ROW_WORDS];
+    uint64_t width; /* of a row, in bytes */
+    /* For each word, and last the weight. Masks in place of branches keep rows quick to copy. */
+    uint64_t varies[WEIR_ROW_WORDS + 1];   /* all ones, or 0 */
+    uint64_t constant[WEIR_ROW_WORDS + 1]; /* 0 if it varies */
+    uint64_t offset[WEIR_ROW_WORDS + 1];
 } weir_era;
+
+/* One end of a queue, which spares most rows the search for their place. */
+typedef struct {
+    const weir_era *era;
+    char *bytes;
+    int64_t end; /* it holds for the rows below this number */
+} weir_queue_end;
 
 typedef struct {
     char *bytes;        /* NULL if it is in the spill, */
@@ -54,6 +62,9 @@ typedef struct {
     int64_t tail; /* and of the next to come */
     int64_t unlabelled;
     size_t resident; /* pages */
+
+    weir_queue_end front;
+    weir_queue_end back;
 
     weir_era eras[WEIR_ROW_WORDS + 2];
     size_t era_count;
@@ -77,10 +88,10 @@ void weir_queue_expect(const weir_queue *queue, int64_t number);
 bool weir_queue_set(weir_queue *queue, int64_t number, const weir_row *before,
                     const weir_row *after);
 
-/* The first row that is not gone, past which the head moves up. False if there is none. */
-bool weir_queue_front(weir_queue *queue, weir_row *row);
-/* Drops the front, which is `row`. */
-void weir_queue_pop(weir_queue *queue, const weir_row *row);
+/* Moves the head up to the first row that is not gone, and gives its time. False if none is. */
+bool weir_queue_front(weir_queue *queue, weir_time *time);
+/* Takes out the row that weir_queue_front has just found. */
+void weir_queue_pop(weir_queue *queue, weir_row *row);
 
 /* Takes out every row older than `time`, wherever it stands, and tells `leave` of each in order. */
 void weir_queue_sweep(weir_queue *queue, weir_time time,

@@ -26,6 +26,7 @@
 #define BATCH_ENTRIES 2048            /* they stay in the processor's cache */
 #define PART_BYTES ((size_t)96 << 10) /* under the size at which malloc maps each anew */
 #define LEAST_LEDGER ((uint64_t)1 << 20)
+#define SLOW_ENTRIES 4000000
 
 typedef struct {
     weir_keeper keeper;
@@ -155,11 +156,13 @@ static bool take_snapshot(store *self, weir_error *error)
     return weir_scribe_is_well(self->scribe, error);
 }
 
-/* While nothing has expired, a snapshot would only say again what the batches say. */
+/* When it would free disk; or sooner, when folding the batches would hold up a restart. */
 static bool is_snapshot_due(const store *self)
 {
     const weir_burden *burden = &self->burden;
     uint64_t held = weir_learner_held(self->learner);
+    if (burden->entries >= SLOW_ENTRIES && burden->entries >= held / 2)
+        return burden->batch_bytes >= burden->snapshot_bytes / 3;
     return burden->batch_bytes >= LEAST_LEDGER && burden->batch_bytes >= burden->snapshot_bytes &&
            burden->entries >= held + held / 8;
 }

@@ -290,7 +290,7 @@ static void it_agrees_with_a_naive_model(void **state)
     (void)state;
     for (uint64_t seed = 0; seed < 12; seed++) {
         weir_span horizon = {seed % 2 ? 3 << seed / 2 : SECONDS(1 + seed), seed % 2};
-        run_model(new_rig(horizon, 10000, (weir_join_limits){0}), seed, 10000, 20 << seed / 2, 5);
+        run_model(new_rig(horizon, 10000, (weir_join_limits){0}), seed, 10000, 20U << seed / 2, 5);
     }
 }
 
