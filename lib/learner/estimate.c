@@ -69,11 +69,11 @@ static silence silence_of(const weir_survey *survey, const weir_cohort *cohort, 
     else if (side->kind != WEIR_SIDE_ACQUITS)
         found.unchecked = cohort->mature || side->kind == WEIR_SIDE_BLIND;
     if (side->kind == WEIR_SIDE_ACQUITS) {
-        /* An error in the share reported acts twice: on silence, and on the curve's exposure. */
+        /* That of a share measured on so many labels, and a little for the curve's exposure. */
         double left = fmin(fmax(found.odds, 0.01), 1);
         double labels =
             side->measured ? survey->lane->state.feeds[which].delays[1].total : WEIR_FEW_LABELS;
-        found.delay_error = (sqrt((1 - left) / left) + 0.5) / sqrt(labels);
+        found.delay_error = sqrt(((1 - left) / left + 0.1) / labels);
     }
     return found;
 }
@@ -214,7 +214,7 @@ void weir_lane_close_archives(weir_learner_lane *lane)
         if (!can_close(lane, &timeline->archive))
             continue;
         if (i == WEIR_BY_STRATUM || timeline == weir_lane_totals(lane)) {
-            survey = survey ? survey : weir_survey_new(lane);
+            survey = survey ? survey : weir_survey_new(lane, true);
             guess_archive(lane, survey, i);
         }
         weir_slice_drop_cells(&timeline->archive);

@@ -54,13 +54,14 @@ count_in_timeline(weir_learner_lane *lane, weir_timeline *timeline, weir_cell_ke
                   const weir_pending *event, change what)
 {
     weir_moment moment = moment_of(event);
-    weir_slice *slice = weir_timeline_slice(timeline, moment.at[timeline->in_events]);
+    weir_slice *slice =
+        weir_timeline_slice(timeline, timeline->in_events ? moment.at[1] : moment.at[0]);
     if (what == ADD || weir_slice_is_empty(slice))
         weir_slice_reach(slice, moment, moment);
     weir_cell *cell = weir_slice_cell(slice, key);
     int sign = what == REMOVE || what == UNLABEL ? -1 : 1;
-    if (what == REMOVE && cell->events > 0)
-        lane->base = cell->bases / (double)cell->events;
+    if (what == REMOVE)
+        lane->base = weir_cell_base(cell);
     if (what == ADD || what == REMOVE) {
         slice->sums.events[event->side] += sign;
         cell->events += sign;
@@ -84,8 +85,11 @@ static inline __attribute__((always_inline)) void count(weir_learner_lane *lane,
     unsigned segment = event->stratum % WEIR_SEGMENT_SLOTS;
     if (event->sequence < lane->state.strata.models[model].since)
         model = WEIR_MAX_MODELS;
-    weir_cell_key key = {(uint16_t)model, event->bin, rarity_of(event->propensity), event->side,
-                         event->decision};
+    weir_cell_key key = {.bin = event->bin,
+                         .group = (uint16_t)model,
+                         .rarity = rarity_of(event->propensity),
+                         .side = event->side,
+                         .decision = event->decision};
     if (lane->segments) {
         weir_cell_key coarse = key;
         coarse.group = (uint16_t)(model * WEIR_SEGMENT_SLOTS + segment);
@@ -112,7 +116,7 @@ static void on_added(void *context, const weir_pending *event)
     if (lane->settings.horizon.in_events)
         state->settled = state->now.at[1];
     for (size_t i = WEIR_BY_EVENTS; i < WEIR_TIMELINES; i++)
-        weir_timeline_advance(&lane->timelines[i], state->now);
+        weir_timeline_advance(&lane->timelines[i], &state->now);
     count(lane, event, ADD);
 }
 
@@ -137,8 +141,9 @@ static inline bool is_acquitted(const weir_learner_lane *lane, const weir_pendin
 static void on_matured(void *context, const weir_pending *event)
 {
     weir_learner_lane *lane = context;
+    weir_moment moment = moment_of(event);
     weir_feed_mature(&lane->state.feeds[event->side], event,
-                     moment_of(event).at[lane->settings.horizon.in_events]);
+                     lane->settings.horizon.in_events ? moment.at[1] : moment.at[0]);
     if (is_acquitted(lane, event))
         count(lane, event, ACQUIT);
 }
@@ -164,9 +169,8 @@ static void on_moved(void *context, const weir_pending *before, const weir_pendi
 static void count_unjoined(weir_learner_lane *lane, const weir_pending *event)
 {
     weir_lane_state *state = &lane->state;
-    weir_pending silent = *event;
-    silent.label = WEIR_NO_LABEL;
-    on_added(lane, &silent);
+    static const weir_pending silent = {.label = WEIR_NO_LABEL};
+    on_added(lane, event);
     if (event->label != WEIR_NO_LABEL)
         on_labelled(lane, &silent, event);
     if (lane->clock->doubts && state->doubted_count < WEIR_COUNT(state->doubted))
@@ -175,7 +179,7 @@ static void count_unjoined(weir_learner_lane *lane, const weir_pending *event)
         on_matured(lane, event);
 }
 
-static void release_doubted(weir_learner_lane *lane, bool jumped)
+static __attribute__((cold)) void release_doubted(weir_learner_lane *lane, bool jumped)
 {
     for (size_t i = 0; i < lane->state.doubted_count; i++) {
         weir_pending event = lane->state.doubted[i];
@@ -189,7 +193,7 @@ static void release_doubted(weir_learner_lane *lane, bool jumped)
 }
 
 /* Hands the counts of a slot's last holder to the slot that is never learned from. */
-static void vacate(weir_learner_lane *lane, unsigned model)
+static __attribute__((cold)) void vacate(weir_learner_lane *lane, unsigned model)
 {
     for (size_t i = 0; i < WEIR_TIMELINES; i++) {
         unsigned width = i == WEIR_BY_STRATUM ? WEIR_SEGMENT_SLOTS : 1;
@@ -265,14 +269,14 @@ void weir_lane_name(weir_learner_lane *lane, const weir_entry *entry)
 }
 
 /* The clock has its first time, or has taken a wild first time back. */
-static void restart(weir_learner_lane *lane)
+static __attribute__((cold)) void restart(weir_learner_lane *lane, weir_moment landing)
 {
     weir_lane_state *state = &lane->state;
     for (size_t i = 0; i < WEIR_TIMELINES; i++)
         if (lane->timelines[i].level_count)
-            weir_timeline_restart(&lane->timelines[i], state->now);
+            weir_timeline_restart(&lane->timelines[i], landing);
     for (size_t i = 0; i < state->strata.model_count; i++)
-        state->strata.models[i].last_time = state->now.at[0];
+        state->strata.models[i].last_time = landing.at[0];
     if (!lane->settings.horizon.in_events) {
         state->next_tidy = WEIR_DAWN;
         for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++) {
@@ -307,14 +311,10 @@ void weir_lane_advance(weir_learner_lane *lane)
     bool jumped = state->jumps != clock->jumps;
     state->jumps = clock->jumps;
     lane->restarting = jumped && (before == WEIR_DAWN || clock->landing < before);
-    if (lane->restarting) {
-        weir_moment now = state->now;
-        state->now.at[0] = clock->landing;
-        restart(lane);
-        state->now = now;
-    }
+    if (lane->restarting)
+        restart(lane, (weir_moment){{clock->landing, state->now.at[1]}});
     for (size_t i = 0; i < WEIR_TIMELINES; i++)
-        weir_timeline_advance(&lane->timelines[i], state->now);
+        weir_timeline_advance(&lane->timelines[i], &state->now);
     if (lane->join)
         weir_join_advance(lane->join);
     else if (state->doubted_count && (jumped || !clock->doubts))

@@ -51,7 +51,7 @@ static void start_timelines(weir_learner_lane *lane)
             add_length(&list, in_events, settings->windows[j].span);
         weir_timeline_start(&lane->timelines[i], in_events, list.lengths, list.count,
                             coarse ? COARSE_STEPS : FINE_STEPS);
-        weir_timeline_advance(&lane->timelines[i], lane->state.now);
+        weir_timeline_advance(&lane->timelines[i], &lane->state.now);
     }
 }
 
@@ -59,10 +59,10 @@ static void start_timelines(weir_learner_lane *lane)
 static void assume_delays(weir_learner_lane *lane)
 {
     weir_span horizon = lane->settings.horizon, median = lane->settings.label_delay;
-    const json_t *saved =
-        json_object_get(lane->policy->delays, horizon.in_events ? "events" : "seconds");
+    const json_t *saved = json_object_get(lane->past[WEIR_PAST_POLICIES]->delays,
+                                          horizon.in_events ? "events" : "seconds");
     for (int side = 0; side < 2; side++) {
-        weir_delay_curve curve;
+        weir_delay_curve curve = lane->assumed[side] = (weir_delay_curve){0};
         if (median.length && median.in_events == horizon.in_events)
             lane->assumed[side] =
                 weir_delay_curve_exponential((double)median.length / (double)horizon.length);
@@ -81,15 +81,21 @@ static weir_span span_or(weir_span span, weir_span otherwise)
                : (weir_span){span.length < longest ? span.length : longest, span.in_events};
 }
 
+static weir_settings completed(const weir_settings *given)
+{
+    weir_settings settings = *given;
+    settings.horizon = span_or(given->horizon, (weir_span){30 * WEIR_DAY, false});
+    settings.retune_window = span_or(given->retune_window, settings.horizon);
+    settings.retune = span_or(given->retune, (weir_span){0});
+    return settings;
+}
+
 weir_learner_lane *weir_lane_new(const weir_settings *settings, const weir_policy *policy,
                                  const weir_clock *clock, weir_join_limits limits)
 {
     weir_learner_lane *lane = weir_alloc(1, sizeof *lane);
-    lane->settings = *settings;
-    weir_span horizon = span_or(settings->horizon, (weir_span){30 * WEIR_DAY, false});
-    lane->settings.horizon = horizon;
-    lane->settings.retune_window = span_or(settings->retune_window, horizon);
-    lane->settings.retune = span_or(settings->retune, (weir_span){0});
+    lane->settings = completed(settings);
+    weir_span horizon = lane->settings.horizon;
     lane->clock = clock;
     lane->model = WEIR_MAX_MODELS;
     lane->policy = weir_policy_copy(policy);
@@ -122,4 +128,61 @@ void weir_lane_free(weir_learner_lane *lane)
     weir_policy_free(lane->policy);
     free(lane->segments);
     free(lane);
+}
+
+const char *weir_lane_conflict(const weir_settings *before, const weir_settings *after)
+{
+    if ((before->score_kind == WEIR_SCORE_RAW) != (after->score_kind == WEIR_SCORE_RAW))
+        return "--score-kind";
+    if (before->segmented != after->segmented)
+        return "--segment";
+    if (before->by_model != after->by_model)
+        return "--model-field";
+    if (before->join != after->join)
+        return "the join (--labels, --horizon or --retune)";
+    if (before->horizon.in_events != after->horizon.in_events)
+        return "the unit of --horizon";
+    return NULL;
+}
+
+bool weir_lane_fits(const weir_learner_lane *lane, const weir_settings *settings)
+{
+    const weir_settings *before = &lane->settings, after = completed(settings);
+    bool fits = !weir_lane_conflict(before, &after) &&
+                weir_span_same(before->horizon, after.horizon) &&
+                weir_span_same(before->retune_window, after.retune_window) &&
+                before->window_count == after.window_count;
+    for (size_t i = 0; fits && i < after.window_count; i++)
+        fits = weir_span_same(before->windows[i].span, after.windows[i].span);
+    return fits;
+}
+
+void weir_lane_reload(weir_learner_lane *lane, const weir_settings *settings,
+                      const weir_policy *policy)
+{
+    weir_settings before = lane->settings, *after = &lane->settings;
+    *after = completed(settings);
+    after->score_kind = before.score_kind;
+    after->segmented = before.segmented;
+    after->by_model = before.by_model;
+    after->join = before.join;
+    after->horizon = before.horizon;
+    after->retune_window = before.retune_window;
+    after->window_count = before.window_count;
+    memcpy(after->windows, before.windows, sizeof after->windows);
+
+    weir_lane_state *state = &lane->state;
+    if (!weir_span_same(before.retune, after->retune))
+        state->next_retune = after->retune.length ? WEIR_DAWN : INT64_MAX;
+    state->labels_at_retune = 0;
+    weir_policy **start = &lane->past[WEIR_PAST_POLICIES];
+    weir_policy_free(*start);
+    *start = weir_policy_copy(policy);
+    /* The new start acts only where nothing has been learned, and no operator has stepped in. */
+    if (!lane->past[0] && !state->frozen) {
+        weir_policy_free(lane->policy);
+        lane->policy = weir_policy_copy(policy);
+        state->last_version = policy->version;
+    }
+    assume_delays(lane);
 }

@@ -7,7 +7,8 @@
  * All else is worked out from those when a retune or a caller wants it, in a survey:
  *
  *   cohort.c    how far each slice's labels can be believed
- *   survey.c    a fit for each model and segment
+ *   survey.c    a fit for each model, and in segments.c for each segment
+ *   silence.c   what it means that an event has no label yet
  *   guard.c     whether the labels are fit to learn from
  *   retune.c    the next policy
  *   estimate.c  what the silent events probably cost
@@ -109,6 +110,16 @@ weir_learner_lane *weir_lane_new(const weir_settings *settings, const weir_polic
                                  const weir_clock *clock, weir_join_limits limits);
 void weir_lane_free(weir_learner_lane *lane);
 
+/* The option whose change would give a lane's counts another meaning, or NULL. */
+const char *weir_lane_conflict(const weir_settings *before, const weir_settings *after);
+
+/* Whether the lane could take all of these settings by a reload. */
+bool weir_lane_fits(const weir_learner_lane *lane, const weir_settings *settings);
+
+/* Takes those settings on which its counts do not depend. */
+void weir_lane_reload(weir_learner_lane *lane, const weir_settings *settings,
+                      const weir_policy *policy);
+
 /* How the join tells the lane of its work. */
 weir_join_observer weir_lane_observer(weir_learner_lane *lane);
 
@@ -120,6 +131,11 @@ void weir_lane_event(weir_learner_lane *lane, const weir_entry *entry, weir_time
 
 /* Takes the name of a model or a segment. */
 void weir_lane_name(weir_learner_lane *lane, const weir_entry *entry);
+
+static inline bool weir_span_same(weir_span a, weir_span b)
+{
+    return a.length == b.length && a.in_events == b.in_events;
+}
 
 static inline const char *weir_side_name(int side)
 {
@@ -155,6 +171,3 @@ const char *weir_lane_status(const weir_learner_lane *lane);
 
 /* Turns the cells of the archives into a final guess, so that they need not be kept. */
 void weir_lane_close_archives(weir_learner_lane *lane);
-
-/* Adds the lane's policy, totals, windows and segments to `stats`. */
-void weir_lane_report(const weir_learner_lane *lane, json_t *stats);

@@ -1,6 +1,7 @@
 #include "learner/lanes.h"
 
 #include "base/memory.h"
+#include "learner/report.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,14 +12,42 @@ weir_learner *weir_learner_new(const weir_lane_start *lanes, size_t lane_count,
     weir_learner *learner = weir_alloc(1, sizeof *learner);
     learner->clock = weir_clock_start(lanes[0].settings->horizon);
     learner->last_label = WEIR_NO_TIME;
-    learner->limits = (weir_join_limits){limits.max_memory / lane_count, limits.spill};
+    learner->limits = limits;
+    weir_learner_reload(learner, lanes, lane_count);
+    return learner;
+}
+
+/* Takes the lane that can go on with these settings out of `old`, if there is one. */
+static weir_learner_lane *take_lane(weir_learner *old, bool shadow, const weir_settings *settings)
+{
+    for (size_t i = shadow; i < old->lane_count; i++) {
+        weir_learner_lane *lane = old->lanes[i];
+        if (!shadow || (lane && strcmp(lane->settings.name, settings->name) == 0 &&
+                        weir_lane_fits(lane, settings))) {
+            old->lanes[i] = NULL;
+            return lane;
+        }
+    }
+    return NULL;
+}
+
+void weir_learner_reload(weir_learner *learner, const weir_lane_start *lanes, size_t lane_count)
+{
+    weir_learner old = *learner;
+    weir_join_limits share = {learner->limits.max_memory / lane_count, learner->limits.spill};
     learner->lane_count = lane_count;
     for (size_t i = 0; i < lane_count; i++) {
-        learner->lanes[i] =
-            weir_lane_new(lanes[i].settings, lanes[i].policy, &learner->clock, learner->limits);
-        learner->lanes[i]->shadow = i > 0;
+        weir_learner_lane *lane = take_lane(&old, i > 0, lanes[i].settings);
+        if (lane)
+            weir_lane_reload(lane, lanes[i].settings, lanes[i].policy);
+        else
+            lane = weir_lane_new(lanes[i].settings, lanes[i].policy, &learner->clock, share);
+        lane->shadow = i > 0;
+        learner->lanes[i] = lane;
     }
-    return learner;
+    for (size_t i = 0; i < old.lane_count; i++)
+        if (old.lanes[i])
+            weir_lane_free(old.lanes[i]);
 }
 
 void weir_learner_free(weir_learner *learner)
@@ -115,12 +144,6 @@ uint64_t weir_learner_held(const weir_learner *learner)
     return learner->lanes[0]->join ? weir_join_count(learner->lanes[0]->join)->held : 0;
 }
 
-static json_t *time_json(weir_time time)
-{
-    char text[WEIR_TIME_SIZE];
-    return time == WEIR_NO_TIME ? json_null() : json_string(weir_time_format(time, text));
-}
-
 /* A shadow's totals stand at its top level, as those of a segment do. */
 static json_t *shadow_json(const weir_learner_lane *lane)
 {
@@ -143,13 +166,12 @@ json_t *weir_learner_stats(const weir_learner *learner)
                                (json_int_t)counts.labels[WEIR_CHANGED], "orphan",
                                (json_int_t)counts.labels[WEIR_ORPHAN], "unknown",
                                (json_int_t)lane->state.unknown_labels);
-    json_t *stats = weir_must(
-        json_pack("{sosIsIsososo}", "time", time_json(learner->clock.now), "errors",
-                  (json_int_t)learner->errors, "pending", (json_int_t)counts.unlabelled, "labels",
-                  labels, "last_label", time_json(learner->last_label), "reported_loss",
-                  lane->settings.priced && isfinite(lane->state.reported_loss)
-                      ? json_real(lane->state.reported_loss)
-                      : json_null()));
+    double last_label = (double)learner->last_label / (double)WEIR_SECOND;
+    json_t *stats = weir_must(json_pack(
+        "{sosIsIsososo}", "time", weir_time_json(learner->clock.now), "errors",
+        (json_int_t)learner->errors, "pending", (json_int_t)counts.unlabelled, "labels", labels,
+        "last_label", weir_figure(learner->last_label == WEIR_NO_TIME ? NAN : last_label),
+        "reported_loss", weir_figure(lane->settings.priced ? lane->state.reported_loss : NAN)));
     weir_lane_report(lane, stats);
     json_t *shadows = json_object();
     for (size_t i = 1; i < learner->lane_count; i++)
@@ -157,4 +179,9 @@ json_t *weir_learner_stats(const weir_learner *learner)
                             shadow_json(learner->lanes[i]));
     json_object_set_new(stats, "shadows", shadows);
     return stats;
+}
+
+json_t *weir_learner_details(const weir_learner *learner)
+{
+    return weir_lane_details(learner->lanes[0]);
 }

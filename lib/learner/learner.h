@@ -20,6 +20,13 @@ weir_learner *weir_learner_new(const weir_lane_start *lanes, size_t lane_count,
                                weir_join_limits limits);
 void weir_learner_free(weir_learner *learner);
 
+/*
+ * Takes new costs, thresholds, and ways of learning. The horizon, windows, kind of score, join,
+ * --segment and --model-field of lane 0 stay as they were. Shadows are matched by name: one that is
+ * new, or differs in those, starts afresh. Policies that were handed out are no longer valid.
+ */
+void weir_learner_reload(weir_learner *learner, const weir_lane_start *lanes, size_t lane_count);
+
 /* A hint that an entry with this id comes soon. */
 void weir_learner_expect(const weir_learner *learner, uint64_t id);
 
@@ -45,6 +52,18 @@ uint64_t weir_learner_held(const weir_learner *learner);
 
 /* The object that --stats writes. The caller frees it. */
 json_t *weir_learner_stats(const weir_learner *learner);
+
+/*
+ * More of lane 0, for a page to draw. The caller frees it.
+ *
+ *   series   up to 120 steps from the oldest, each the `time` of its newest event and a BLOCK
+ *   curves   by model: `model`, `knots` as [base, probability], and up to 40 `bins` with their
+ *            `base`, `events`, `exposure` and observed `rate`
+ *   sides    "passed" and "flagged": `silence`, `labelled` (the share, at maturity), `starved`,
+ *            `used` and `left_out` (events), and `delays` as [age in seconds or events, share]
+ *   history  recent policies from the newest: `version`, `time`, `threshold` and `evidence`
+ */
+json_t *weir_learner_details(const weir_learner *learner);
 
 /* Writes all that it knows, its joins included. */
 void weir_learner_save(const weir_learner *learner, weir_writer *writer);

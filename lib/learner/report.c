@@ -1,15 +1,19 @@
-/* A lane's figures, as --stats writes them. */
-#include "base/memory.h"
-#include "learner/estimate.h"
+#include "learner/report.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-static json_t *figure(double value)
+json_t *weir_figure(double value)
 {
     return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *weir_time_json(weir_time time)
+{
+    char text[WEIR_TIME_SIZE];
+    return time <= WEIR_DAWN ? json_null() : json_string(weir_time_format(time, text));
 }
 
 static double ratio(double part, double whole)
@@ -32,9 +36,9 @@ static json_t *known_json(const weir_tally *tally, bool priced)
     json_int_t tp = tally->known[WEIR_FLAG][1].count, fp = tally->known[WEIR_FLAG][0].count;
     json_int_t fn = tally->known[WEIR_PASS][1].count, tn = tally->known[WEIR_PASS][0].count;
     return json_pack("{sIsIsIsIsososo}", "tp", tp, "fp", fp, "fn", fn, "tn", tn, "cost",
-                     figure(priced ? actual_cost(tally) : NAN), "recall",
-                     figure(ratio((double)tp, (double)(tp + fn))), "precision",
-                     figure(ratio((double)tp, (double)(tp + fp))));
+                     weir_figure(priced ? actual_cost(tally) : NAN), "recall",
+                     weir_figure(ratio((double)tp, (double)(tp + fn))), "precision",
+                     weir_figure(ratio((double)tp, (double)(tp + fp))));
 }
 
 static double savings_of(const weir_tally *tally, const weir_guess *guess, double cost)
@@ -70,17 +74,16 @@ static json_t *estimated_json(const weir_tally *tally, const weir_guess *guess, 
                              tp * tp * guess->variance[WEIR_PASS] - 2 * tp * fn * guess->covariance;
     return json_pack(
         "{sssosososososososo}", "basis", verified ? "labels" : "scores", "blind",
-        figure(blind_share(tally, guess, cost)), "cost", figure(cost), "cost_sd",
-        figure(sqrt(fmax(guess->cost_variance, 0)) * costed * sure), "recall",
-        figure(ratio(tp, tp + fn)), "recall_sd",
-        figure(ratio(sqrt(fmax(recall_variance, 0)), (tp + fn) * (tp + fn)) * sure), "precision",
-        figure(ratio(tp, flagged)), "precision_sd",
-        figure(ratio(sqrt(fmax(guess->variance[WEIR_FLAG], 0)), flagged) * mapped * sure),
-        "savings", figure(savings_of(tally, guess, cost)));
+        weir_figure(blind_share(tally, guess, cost)), "cost", weir_figure(cost), "cost_sd",
+        weir_figure(sqrt(fmax(guess->cost_variance, 0)) * costed * sure), "recall",
+        weir_figure(ratio(tp, tp + fn)), "recall_sd",
+        weir_figure(ratio(sqrt(fmax(recall_variance, 0)), (tp + fn) * (tp + fn)) * sure),
+        "precision", weir_figure(ratio(tp, flagged)), "precision_sd",
+        weir_figure(ratio(sqrt(fmax(guess->variance[WEIR_FLAG], 0)), flagged) * mapped * sure),
+        "savings", weir_figure(savings_of(tally, guess, cost)));
 }
 
-static json_t *block_json(const weir_survey *survey, const weir_tally *tally,
-                          const weir_guess *guess)
+json_t *weir_block_json(const weir_survey *survey, const weir_tally *tally, const weir_guess *guess)
 {
     bool priced = survey->lane->settings.priced, has_curve = false;
     for (size_t i = 0; i < WEIR_MAX_MODELS; i++)
@@ -112,7 +115,7 @@ static void report_levels(const weir_survey *survey, const weir_timeline *timeli
         if (level == timeline->level_count)
             guess = survey->lane->state.archived;
         weir_estimate_read(estimate, 0, &guess);
-        blocks[level] = block_json(survey, &tally, &guess);
+        blocks[level] = weir_block_json(survey, &tally, &guess);
     }
     weir_estimate_free(estimate);
     free(all.cohorts);
@@ -165,7 +168,7 @@ static json_t *segments_json(const weir_survey *survey)
         weir_guess guess = totals->archived;
         weir_estimate_read(estimate, i, &guess);
         add_segment(segments, i < WEIR_MAX_SEGMENTS ? &lane->state.strata.segments[i] : &other,
-                    block_json(survey, &totals->tally, &guess));
+                    weir_block_json(survey, &totals->tally, &guess));
     }
     weir_estimate_free(estimate);
     return segments;
@@ -180,13 +183,13 @@ static json_t *policy_json(const weir_learner_lane *lane)
         reason = "waiting for the next retune";
     return json_pack("{sIssso?soso*}", "version", (json_int_t)lane->policy->version, "state",
                      weir_lane_status(lane), "reason", json_string(reason), "threshold",
-                     figure(weir_policy_threshold(lane->policy, &lane->settings)), "evidence",
+                     weir_figure(weir_policy_threshold(lane->policy, &lane->settings)), "evidence",
                      json_deep_copy(lane->policy->evidence));
 }
 
 void weir_lane_report(const weir_learner_lane *lane, json_t *stats)
 {
-    weir_survey *survey = weir_survey_new(lane);
+    weir_survey *survey = weir_survey_new(lane, true);
     json_object_set_new(stats, "policy", policy_json(lane));
     report_windows(survey, stats);
     json_object_set_new(stats, "segments", segments_json(survey));

@@ -2,7 +2,7 @@
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/memory.h"
-#include "learner/survey.h"
+#include "learner/report.h"
 #include "tune/cut.h"
 
 #include <inttypes.h>
@@ -19,6 +19,12 @@
 static bool has_enough(const weir_profile *profile)
 {
     return profile && profile->fit && fmin(profile->labels[0], profile->labels[1]) >= ENOUGH_LABELS;
+}
+
+static bool needs_cut(const weir_settings *settings)
+{
+    return settings->tuner == WEIR_TUNER_THRESHOLD ||
+           weir_goal_needs_cut(settings->goal, settings->priced);
 }
 
 /* Each bin's outcomes in hand, and what the fit expects of its silent events. */
@@ -113,13 +119,6 @@ static weir_curve copy_curve(weir_curve curve)
     return copy;
 }
 
-static json_t *position_json(const weir_learner_lane *lane, int64_t position)
-{
-    char text[WEIR_TIME_SIZE];
-    return lane->cohorts->in_events ? json_integer(position)
-                                    : json_string(weir_time_format(position, text));
-}
-
 /* Adds a model's rules to the policy, and returns the evidence for them. */
 static json_t *add_rules(const weir_survey *survey, unsigned model, weir_policy *policy)
 {
@@ -131,13 +130,14 @@ static json_t *add_rules(const weir_survey *survey, unsigned model, weir_policy 
     if (settings->by_model)
         json_object_set_new(evidence, "model", json_string(lane->state.strata.models[model].name));
     if (profile->changed_at != WEIR_DAWN)
-        json_object_set_new(evidence, "drift_since", position_json(lane, profile->changed_at));
+        json_object_set_new(evidence, "drift_since",
+                            lane->cohorts->in_events ? json_integer(profile->changed_at)
+                                                     : weir_time_json(profile->changed_at));
     weir_rule rule = {.model = lane->state.strata.models[model].id,
                       .curve = copy_curve(profile->curve),
                       .cut = NAN,
                       .floor = floor_of(profile)};
-    if (settings->tuner == WEIR_TUNER_THRESHOLD ||
-        weir_goal_needs_cut(settings->goal, settings->priced)) {
+    if (needs_cut(settings)) {
         weir_cut cut = find_cut(survey, model);
         rule.cut = cut.base;
         json_object_set_new(evidence, "recall", json_real(round(cut.recall * 1e4) / 1e4));
@@ -341,7 +341,7 @@ static bool refit(weir_learner_lane *lane)
         return false;
     state->labels_at_retune = state->labels;
 
-    weir_survey *survey = weir_survey_new(lane);
+    weir_survey *survey = weir_survey_new(lane, needs_cut(&lane->settings));
     bool enough = false, explores_anew = false;
     for (unsigned model = 0; model < WEIR_MAX_MODELS; model++)
         enough |= has_enough(survey->models[model]);

@@ -158,7 +158,7 @@ static bool uses_unit(const weir_settings *settings, bool in_events)
 static bool get_timelines(weir_reader *reader, weir_learner_lane *lane, const weir_settings *saved)
 {
     for (size_t i = 0; i < WEIR_TIMELINES; i++)
-        weir_timeline_advance(&lane->timelines[i], lane->state.now);
+        weir_timeline_advance(&lane->timelines[i], &lane->state.now);
     for (int unit = 0; unit < 2; unit++)
         if (!get_timeline(reader, &lane->timelines[unit],
                           uses_unit(saved, !unit) ? NULL : &lane->timelines[!unit],
@@ -168,18 +168,13 @@ static bool get_timelines(weir_reader *reader, weir_learner_lane *lane, const we
                         WEIR_MODEL_SLOTS * WEIR_SEGMENT_SLOTS);
 }
 
-static bool is_same_span(weir_span a, weir_span b)
-{
-    return a.length == b.length && a.in_events == b.in_events;
-}
-
 /* Delays are measured against the horizon, so a new one must measure them afresh. */
 static void follow_settings(weir_learner_lane *lane, const weir_settings *saved)
 {
     weir_lane_state *state = &lane->state;
-    if (!is_same_span(saved->retune, lane->settings.retune))
+    if (!weir_span_same(saved->retune, lane->settings.retune))
         state->next_retune = lane->settings.retune.length ? WEIR_DAWN : INT64_MAX;
-    if (is_same_span(saved->horizon, lane->settings.horizon))
+    if (weir_span_same(saved->horizon, lane->settings.horizon))
         return;
     state->next_tidy = state->settled;
     for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++) {
@@ -211,28 +206,13 @@ static bool get_lane(weir_reader *reader, weir_learner_lane *lane, const weir_se
            (!lane->join || weir_join_load(lane->join, reader));
 }
 
-/* The option whose change would give the saved counts another meaning, or NULL. */
-static const char *conflict(const weir_settings *saved, const weir_settings *now)
-{
-    if ((saved->score_kind == WEIR_SCORE_RAW) != (now->score_kind == WEIR_SCORE_RAW))
-        return "--score-kind";
-    if (saved->segmented != now->segmented)
-        return "--segment";
-    if (saved->by_model != now->by_model)
-        return "--model-field";
-    if (saved->join != now->join)
-        return "the join (--labels, --horizon or --retune)";
-    if (saved->horizon.in_events != now->horizon.in_events)
-        return "the unit of --horizon";
-    return NULL;
-}
-
 /* A shadow that is gone or has changed is read into a lane of its own, and dropped. */
 static bool get_shadow(weir_reader *reader, weir_learner *learner, const weir_settings *saved)
 {
     for (size_t i = 1; i < learner->lane_count; i++) {
         const weir_settings *now = &learner->lanes[i]->settings;
-        if (strncmp(saved->name, now->name, sizeof now->name) == 0 && !conflict(saved, now))
+        if (strncmp(saved->name, now->name, sizeof now->name) == 0 &&
+            !weir_lane_conflict(saved, now))
             return get_lane(reader, learner->lanes[i], saved);
     }
     weir_policy *none = weir_policy_new();
@@ -261,7 +241,7 @@ bool weir_learner_load(weir_learner *learner, weir_reader *reader, weir_error *e
         weir_settings saved;
         if (!(whole = weir_get(reader, &saved, sizeof saved)))
             break;
-        const char *option = i ? NULL : conflict(&saved, &learner->lanes[0]->settings);
+        const char *option = i ? NULL : weir_lane_conflict(&saved, &learner->lanes[0]->settings);
         if (option)
             return weir_fail(error, WEIR_BAD_USAGE,
                              "%s is not as it was when the state was saved; set it back, or start "

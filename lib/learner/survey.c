@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "tune/change.h"
-#include "tune/isotonic.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -13,16 +12,11 @@
 /* The first change found may hide a later one. */
 #define MOST_CHANGES 2
 
-static inline double mean_base(const weir_cell *cell)
-{
-    return cell->events > 0 ? cell->bases / (double)cell->events : 0;
-}
-
 static inline unsigned bin_of(const weir_profile *profile, const weir_cell *cell)
 {
     const weir_scale *scale = profile->scale;
-    unsigned bin =
-        scale ? weir_scale_bin(scale, mean_base(cell)) * weir_ranks_stride(scale) : cell->key.bin;
+    unsigned bin = scale ? weir_scale_bin(scale, weir_cell_base(cell)) * weir_ranks_stride(scale)
+                         : cell->key.bin;
     return profile->width == 1 ? bin : bin / WEIR_COARSE;
 }
 
@@ -106,7 +100,8 @@ static void lay_out(weir_survey *survey, const weir_cohorts *all, weir_profile *
                     unsigned per_model)
 {
     for (const weir_cohort *cohort = all->cohorts; cohort < all->cohorts + all->count; cohort++)
-        for (uint32_t i = 0; i < cohort->slice->count; i++) {
+        for (uint32_t i = cohort->recent || survey->judges_silence ? cohort->slice->count : 0;
+             i-- > 0;) {
             const weir_cell *cell = &cohort->slice->cells[i];
             unsigned group = cell->key.group;
             if (cell->events <= 0)
@@ -186,7 +181,7 @@ static void gather(const weir_survey *survey, const weir_cohorts *all, weir_prof
         }
 }
 
-static void take_fit(weir_profile *profile, weir_fit *fit)
+void weir_profile_take_fit(weir_profile *profile, weir_fit *fit)
 {
     profile->fit = fit;
     for (size_t i = 0; i < profile->count; i++)
@@ -201,7 +196,8 @@ static void fit_models(weir_survey *survey)
         if (!profile || profile->labels[0] + profile->labels[1] <= 0)
             continue;
         weir_fit_free(profile->fit);
-        take_fit(profile, weir_fit_new(profile->bins, profile->count, profile->scale != NULL));
+        weir_profile_take_fit(profile,
+                              weir_fit_new(profile->bins, profile->count, profile->scale != NULL));
     }
 }
 
@@ -257,58 +253,6 @@ static bool find_changes(weir_survey *survey)
     return found;
 }
 
-/*
- * Most segments are like the pool, and a few differ. Finds what share differs, and so the chance
- * that each does. Evidence in many segments thus lowers the bar for a thin one.
- */
-static void weigh_segments(weir_profile **segments)
-{
-    double share = 0.25;
-    for (int round = 0; round < 8; round++) {
-        double distinct = 0.25, count = 1;
-        for (size_t i = 0; i < WEIR_MAX_SEGMENTS; i++)
-            if (segments[i] && segments[i]->fit) {
-                double against = exp(-weir_fit_support(segments[i]->fit));
-                distinct += segments[i]->distinct = share / (share + (1 - share) * against);
-                count++;
-            }
-        share = distinct / count;
-    }
-    for (size_t i = 0; i < WEIR_MAX_SEGMENTS; i++)
-        if (segments[i] && segments[i]->fit)
-            weir_fit_shrink(segments[i]->fit, segments[i]->distinct);
-}
-
-/* The pool's curve is bent within a coarse bin, so it is scaled to fit all segments' labels there.
- */
-static void fit_segments(weir_profile **segments, const weir_profile *pool)
-{
-    const double prior = 10;
-    double seen[WEIR_BINS / WEIR_COARSE] = {0}, expected[WEIR_BINS / WEIR_COARSE] = {0};
-    for (size_t i = 0; i < WEIR_SEGMENT_SLOTS; i++)
-        for (size_t j = 0; segments[i] && j < segments[i]->count; j++) {
-            const weir_bin *bin = &segments[i]->bins[j];
-            segments[i]->rates[j] = weir_curve_at(&pool->curve, bin->base);
-            seen[segments[i]->numbers[j]] += bin->positives;
-            expected[segments[i]->numbers[j]] += bin->exposure * segments[i]->rates[j];
-        }
-    for (size_t i = 0; i < WEIR_SEGMENT_SLOTS; i++) {
-        weir_profile *segment = segments[i];
-        if (!segment)
-            continue;
-        for (size_t j = 0; j < segment->count; j++) {
-            unsigned bin = segment->numbers[j];
-            segment->rates[j] =
-                weir_scale_odds(segment->rates[j], (seen[bin] + prior) / (expected[bin] + prior));
-        }
-        segment->fit = weir_fit_segment(segment->bins, segment->count, segment->rates);
-    }
-    weigh_segments(segments);
-    for (size_t i = 0; i < WEIR_SEGMENT_SLOTS; i++)
-        if (segments[i])
-            take_fit(segments[i], segments[i]->fit);
-}
-
 static void survey_segments(weir_survey *survey)
 {
     weir_cohorts_judge(&survey->coarse, survey->lane, &survey->lane->timelines[WEIR_BY_STRATUM]);
@@ -324,82 +268,15 @@ static void survey_segments(weir_survey *survey)
     gather(survey, &survey->coarse, survey->strata, WEIR_STRATA);
     for (unsigned model = 0; model < WEIR_MAX_MODELS; model++)
         if (survey->models[model] && survey->models[model]->fit)
-            fit_segments(&survey->strata[model * WEIR_SEGMENT_SLOTS], survey->models[model]);
+            weir_profiles_fit_segments(&survey->strata[model * WEIR_SEGMENT_SLOTS],
+                                       survey->models[model]);
 }
 
-double weir_lane_belief(const weir_learner_lane *lane, unsigned model, const weir_cell *cell)
-{
-    const weir_rule *rule =
-        model < WEIR_MAX_MODELS && lane->policy->rule_count
-            ? weir_policy_rule(lane->policy, lane->state.strata.models[model].id, 0)
-            : NULL;
-    if (rule && rule->curve.count)
-        return weir_curve_at(&rule->curve, mean_base(cell));
-    return lane->settings.score_kind == WEIR_SCORE_RAW ? NAN : fmin(fmax(mean_base(cell), 0), 1);
-}
-
-static bool needs_implied(const weir_side *side)
-{
-    return !side->timed || side->kind == WEIR_SIDE_UNTRIED || side->kind == WEIR_SIDE_BLIND;
-}
-
-/*
- * Where nothing else says what share of the positives has been reported, those in hand do: they are
- * set against those that were expected, age by age. Else a reported fraud would count twice.
- */
-static void imply_reports(weir_survey *survey, int side)
-{
-    double seen[WEIR_DELAY_BINS] = {0}, expected[WEIR_DELAY_BINS] = {0};
-    const weir_cohorts *all = &survey->pool;
-    for (const weir_cohort *cohort = all->cohorts; cohort < all->cohorts + all->count; cohort++) {
-        size_t age = weir_delay_bin(cohort->age);
-        for (uint32_t i = 0; i < cohort->slice->count; i++) {
-            const weir_cell *cell = &cohort->slice->cells[i];
-            const weir_profile *profile = survey->models[cell->key.group];
-            if (cell->key.side != side)
-                continue;
-            double rate = profile && profile->fit
-                              ? profile->rates[weir_profile_place(profile, cell)]
-                              : weir_lane_belief(survey->lane, cell->key.group, cell);
-            seen[age] += (double)cell->labels[1];
-            expected[age] += isnan(rate) ? 0 : rate * (double)cell->events;
-        }
-    }
-    double *shares = survey->implied[side].shares;
-    for (size_t age = 0; age < WEIR_DELAY_BINS; age++)
-        shares[age] = seen[age] / (expected[age] += 1e-9);
-    weir_isotonic(shares, expected, WEIR_DELAY_BINS);
-}
-
-double weir_survey_silence(const weir_survey *survey, const weir_cohort *cohort, int which)
-{
-    const weir_side *side = &survey->pool.sides[which];
-    const weir_feed *feed = &survey->lane->state.feeds[which];
-    const weir_slice_sums *sums = &cohort->slice->sums;
-    double age = cohort->age;
-    if (feed->starved)
-        age -= (double)(survey->lane->state.settled - feed->newest) / (double)feed->horizon;
-    if (side->kind == WEIR_SIDE_SAMPLED && (age >= 1 || !side->timed))
-        return 1;
-    /* The shares of the positives and of the negatives that have been reported. */
-    double positives = weir_delay_share(&side->reported[1], age);
-    double negatives = (double)sums->labels[which][0] /
-                       fmax((double)(sums->events[which] - sums->labels[which][1]), 1);
-    if (side->kind == WEIR_SIDE_SAMPLED) {
-        positives *= side->coverage;
-        negatives = side->coverage * weir_delay_share(&side->reported[0], age);
-    } else if (needs_implied(side)) {
-        positives = fmin(survey->implied[which].shares[weir_delay_bin(age)], fmax(negatives, 0.95));
-    }
-    /* Where nearly everything has been reported, what is left says little either way. */
-    double few = side->kind == WEIR_SIDE_ACQUITS ? 0 : 1e-3;
-    return (1 - positives + few) / fmax(1 - negatives + few, 1e-9);
-}
-
-weir_survey *weir_survey_new(const weir_learner_lane *lane)
+weir_survey *weir_survey_new(const weir_learner_lane *lane, bool judge_silence)
 {
     weir_survey *survey = weir_alloc(1, sizeof *survey);
     survey->lane = lane;
+    survey->judges_silence = judge_silence;
     weir_cohorts_judge(&survey->pool, lane, lane->cohorts);
     lay_out(survey, &survey->pool, survey->models, 1);
     fit_models(survey);
@@ -410,9 +287,8 @@ weir_survey *weir_survey_new(const weir_learner_lane *lane)
             survey->models[model]->curve = weir_fit_curve(survey->models[model]->fit);
     if (lane->segments)
         survey_segments(survey);
-    for (int side = 0; side < 2; side++)
-        if (needs_implied(&survey->pool.sides[side]))
-            imply_reports(survey, side);
+    if (judge_silence)
+        weir_survey_imply_reports(survey);
     return survey;
 }
 

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     const weir_learner_lane *lane;
+    bool judges_silence;
     weir_cohorts pool;
     weir_profile *models[WEIR_MODEL_SLOTS]; /* NULL where there are no events */
     weir_scale *scales[WEIR_MODEL_SLOTS];
@@ -34,9 +35,17 @@ typedef struct {
 
 #define WEIR_STRATA (WEIR_MODEL_SLOTS * WEIR_SEGMENT_SLOTS)
 
-/* Valid until the lane folds another entry. The caller frees it. */
-weir_survey *weir_survey_new(const weir_learner_lane *lane);
+/*
+ * Valid until the lane folds another entry. The caller frees it. If it is not to `judge_silence`,
+ * which saves time, it serves only for its curves.
+ */
+weir_survey *weir_survey_new(const weir_learner_lane *lane, bool judge_silence);
 void weir_survey_free(weir_survey *survey);
+
+/* Steps of weir_survey_new. `segments` are those of one model, by slot. */
+void weir_profile_take_fit(weir_profile *profile, weir_fit *fit);
+void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *pool);
+void weir_survey_imply_reports(weir_survey *survey);
 
 /* The place of a cell in its profile's bins. */
 size_t weir_profile_place(const weir_profile *profile, const weir_cell *cell);

@@ -21,8 +21,8 @@ typedef struct {
 
 /* Events that are alike to the learner. Keys are equal when their bytes are. */
 typedef struct {
-    uint16_t group; /* a model, or a model and a segment */
     uint16_t bin;
+    uint16_t group;  /* a model, or a model and a segment */
     uint16_t rarity; /* the events' weight is 2^(rarity / 8): the inverse of their propensity */
     uint8_t side;
     uint8_t decision;
@@ -55,6 +55,12 @@ typedef struct {
     uint32_t capacity;
 } weir_slice;
 
+/* The mean of its events. */
+static inline double weir_cell_base(const weir_cell *cell)
+{
+    return cell->events > 0 ? cell->bases / (double)cell->events : 0;
+}
+
 static inline int64_t weir_tally_events(const weir_tally *tally)
 {
     return tally->events[WEIR_PASS] + tally->events[WEIR_FLAG];
@@ -83,9 +89,10 @@ static inline uint32_t *weir_slice_probe(const weir_slice *slice, weir_cell_key 
 {
     uint64_t bits;
     memcpy(&bits, &key, sizeof bits);
-    uint32_t mask = 4 * slice->capacity - 1;
-    for (uint32_t at = (uint32_t)((bits ^ bits >> 29) * 0x9e3779b97f4a7c15U >> 40);; at++) {
-        uint32_t *slot = &slice->index[at & mask];
+    /* Fibonacci hashing, under which neighbouring bins do not collide. */
+    uint64_t slots = 4 * (uint64_t)slice->capacity;
+    for (uint64_t at = (bits * 0x9e3779b97f4a7c15U >> 32) * slots >> 32;; at++) {
+        uint32_t *slot = &slice->index[at & (slots - 1)];
         if (!*slot || memcmp(&slice->cells[*slot - 1].key, &key, sizeof key) == 0)
             return slot;
     }

@@ -45,10 +45,10 @@ size_t weir_timeline_level(const weir_timeline *timeline, int64_t length);
 void weir_timeline_move(weir_timeline *timeline, int64_t now);
 
 /* `now` never goes back. However far it leaps, each slice moves once. */
-static inline void weir_timeline_advance(weir_timeline *timeline, weir_moment now)
+static inline void weir_timeline_advance(weir_timeline *timeline, const weir_moment *now)
 {
-    if (now.at[timeline->in_events] > timeline->calm_until)
-        weir_timeline_move(timeline, now.at[timeline->in_events]);
+    if (now->at[timeline->in_events] > timeline->calm_until)
+        weir_timeline_move(timeline, now->at[timeline->in_events]);
 }
 
 /* The clock has only now found the time, which may be earlier: all that is held happened at it. */

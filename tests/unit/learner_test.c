@@ -247,6 +247,58 @@ static void a_snapshot_survives_new_windows_but_not_a_new_meaning(void **state)
     world_end(&in);
 }
 
+static void a_reload_keeps_shadows_by_name(void **state)
+{
+    (void)state;
+    weir_settings acting = usual_settings(), kept = acting, dropped = acting, added = acting;
+    kept.name[0] = 'k';
+    dropped.name[0] = 'd';
+    added.name[0] = 'a';
+    weir_policy *policy = weir_policy_new();
+    const weir_lane_start before[] = {{&acting, policy}, {&dropped, policy}, {&kept, policy}};
+    const weir_lane_start after[] = {{&acting, policy}, {&kept, policy}, {&added, policy}};
+    weir_learner *learner = weir_learner_new(before, 3, (weir_join_limits){0});
+    for (uint64_t id = 1; id <= 2; id++) {
+        for (uint8_t lane = 0; lane < 3; lane++)
+            weir_learner_fold(learner, &(weir_entry){.id = id, .time = WORLD_START, .lane = lane});
+        acting.threshold = 0.75;
+        weir_learner_reload(learner, after, 3);
+    }
+    fold_label(learner, 1, WEIR_POSITIVE);
+    json_t *stats = weir_learner_stats(learner);
+    assert_between(number_at(stats, "policy.threshold"), 0.75, 0.75);
+    assert_int_equal(json_object_size(json_at(stats, "shadows")), 2);
+    assert_between(number_at(stats, "shadows.k.known.fn"), 1, 1);
+    assert_between(number_at(stats, "shadows.k.events"), 2, 2);
+    assert_between(number_at(stats, "shadows.a.events"), 1, 1);
+    json_decref(stats);
+    weir_learner_free(learner);
+    weir_policy_free(policy);
+}
+
+static void details_cover_the_stream(void **state)
+{
+    (void)state;
+    world in = world_start(usual_settings(), BLOCKED, 7);
+    json_t *details = weir_learner_details(in.learner), *step;
+    assert_int_equal(json_array_size(json_at(details, "series")), 0);
+    json_decref(details);
+    world_run(&in, 18);
+    details = weir_learner_details(in.learner);
+    double events = 0;
+    size_t i;
+    json_array_foreach(json_at(details, "series"), i, step) events += number_at(step, "events");
+    assert_between(events, in.events, in.events);
+    assert_in_range(i, 60, 120);
+    json_t *curve = json_array_get(json_at(details, "curves"), 0);
+    assert_in_range(json_array_size(json_at(curve, "bins")), 20, 40);
+    assert_string_equal(json_string_value(json_at(details, "sides.flagged.silence")), "blind");
+    assert_int_equal(json_array_size(json_at(details, "history")),
+                     weir_learner_policy(in.learner, 0)->version + 1);
+    json_decref(details);
+    world_end(&in);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -255,6 +307,8 @@ int main(void)
         cmocka_unit_test(odd_clocks_lose_no_event),
         cmocka_unit_test(silence_becomes_known_at_the_horizon),
         cmocka_unit_test(restarts_change_nothing),
+        cmocka_unit_test(a_reload_keeps_shadows_by_name),
+        cmocka_unit_test(details_cover_the_stream),
         cmocka_unit_test(a_snapshot_survives_new_windows_but_not_a_new_meaning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

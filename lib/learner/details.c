@@ -1,0 +1,127 @@
+/* What a page needs to draw a lane's history, curves and feeds. */
+#include "learner/report.h"
+
+#include <math.h>
+
+#define SERIES_STEPS 120
+#define CURVE_BINS 40
+
+static json_t *step_json(const weir_survey *survey, const weir_cohort *cohorts, size_t count)
+{
+    weir_estimate *estimate = weir_estimate_new(survey, false);
+    weir_tally tally = {0};
+    for (size_t i = 0; i < count; i++) {
+        weir_tally_add(&tally, &cohorts[i].slice->sums.tally);
+        weir_estimate_add(estimate, &cohorts[i]);
+    }
+    weir_guess guess = {0};
+    weir_estimate_read(estimate, 0, &guess);
+    weir_estimate_free(estimate);
+    json_t *step = weir_block_json(survey, &tally, &guess);
+    json_object_set_new(step, "time", weir_time_json(cohorts[count - 1].slice->sums.newest.at[0]));
+    return step;
+}
+
+/* Steps are whole multiples of the oldest slices, so that all but the ends are equally long. */
+static json_t *series_json(const weir_survey *survey)
+{
+    const weir_timeline *timeline = survey->lane->cohorts;
+    const weir_cohort *from = survey->pool.cohorts, *end = from + survey->pool.count;
+    json_t *series = json_array();
+    if (from < end && from->level == timeline->level_count)
+        from++;
+    if (from == end)
+        return series;
+    bool unit = timeline->in_events;
+    int64_t step = timeline->levels[from->level].step;
+    int64_t span = survey->lane->state.now.at[unit] - from->slice->sums.oldest.at[unit];
+    step *= span / step / (SERIES_STEPS - 2) + 1;
+    for (const weir_cohort *to = from; from < end; from = to) {
+        int64_t limit = (weir_floor_divide(from->slice->sums.newest.at[unit] - 1, step) + 1) * step;
+        while (to < end && to->slice->sums.newest.at[unit] <= limit)
+            to++;
+        json_array_append_new(series, step_json(survey, from, (size_t)(to - from)));
+    }
+    return series;
+}
+
+static json_t *bins_json(const weir_profile *profile)
+{
+    json_t *bins = json_array();
+    size_t width = (profile->count + CURVE_BINS - 1) / CURVE_BINS;
+    for (size_t first = 0; first < profile->count; first += width) {
+        weir_bin sum = {0};
+        for (size_t i = first; i < first + width && i < profile->count; i++) {
+            sum.base += profile->bins[i].base * profile->bins[i].events;
+            sum.events += profile->bins[i].events;
+            sum.exposure += profile->bins[i].exposure;
+            sum.positives += profile->bins[i].positives;
+        }
+        double rate = sum.exposure > 0 ? fmin(sum.positives / sum.exposure, 1) : NAN;
+        json_array_append_new(
+            bins, json_pack("{sosfsfso}", "base", weir_figure(sum.base / sum.events), "events",
+                            sum.events, "exposure", sum.exposure, "rate", weir_figure(rate)));
+    }
+    return bins;
+}
+
+static json_t *curves_json(const weir_survey *survey)
+{
+    json_t *curves = json_array();
+    for (size_t model = 0; model < WEIR_MAX_MODELS; model++) {
+        const weir_profile *profile = survey->models[model];
+        if (!profile)
+            continue;
+        json_t *knots = json_array();
+        for (size_t i = 0; i < profile->curve.count; i++)
+            json_array_append_new(knots, json_pack("[ff]", profile->curve.knots[i].base,
+                                                   profile->curve.knots[i].probability));
+        json_array_append_new(curves,
+                              json_pack("{so?soso}", "model",
+                                        json_string(survey->lane->state.strata.models[model].name),
+                                        "knots", knots, "bins", bins_json(profile)));
+    }
+    return curves;
+}
+
+static json_t *side_json(const weir_survey *survey, int which)
+{
+    static const char *const silence[] = {[WEIR_SIDE_UNTRIED] = "untried",
+                                          [WEIR_SIDE_ACQUITS] = "negative",
+                                          [WEIR_SIDE_SAMPLED] = "sampled",
+                                          [WEIR_SIDE_BLIND] = "blind"};
+    const weir_side *side = &survey->pool.sides[which];
+    const weir_feed *feed = &survey->lane->state.feeds[which];
+    return json_pack(
+        "{sssosbsfsfso?}", "silence", silence[side->kind], "labelled",
+        weir_figure(feed->matured > 0 ? side->coverage : NAN), "starved", feed->starved, "used",
+        side->used, "left_out", side->left_out, "delays",
+        side->timed ? weir_delay_curve_to_json(&side->reported[1], survey->lane->settings.horizon)
+                    : NULL);
+}
+
+static json_t *history_json(const weir_learner_lane *lane)
+{
+    json_t *history = json_array();
+    for (size_t i = 0; i <= WEIR_PAST_POLICIES; i++) {
+        const weir_policy *policy = lane->past[i];
+        if (policy)
+            json_array_append_new(
+                history, json_pack("{sIsososo?}", "version", (json_int_t)policy->version, "time",
+                                   weir_time_json(policy->time), "threshold",
+                                   weir_figure(weir_policy_threshold(policy, &lane->settings)),
+                                   "evidence", json_deep_copy(policy->evidence)));
+    }
+    return history;
+}
+
+json_t *weir_lane_details(const weir_learner_lane *lane)
+{
+    weir_survey *survey = weir_survey_new(lane, true);
+    json_t *details = json_pack("{sosos{soso}so}", "series", series_json(survey), "curves",
+                                curves_json(survey), "sides", weir_side_name(WEIR_PASS),
+                                side_json(survey, WEIR_PASS), weir_side_name(WEIR_FLAG),
+                                side_json(survey, WEIR_FLAG), "history", history_json(lane));
+    weir_survey_free(survey);
+    return details;
+}
