@@ -82,7 +82,8 @@ static void a_curve_follows_bends_and_cliffs_but_never_falls(void **state)
     for (int raw = 0; raw < 2; raw++) {
         weir_curve curves[] = {curve_of(bent, raw), curve_of(cliff, raw), curve_of(falling, raw)};
         for (int tenth = 0; tenth <= 10; tenth++)
-            assert_between(weir_curve_at(&curves[0], tenth / 10.0) / bent(tenth / 10.0), 0.9, 1.1);
+            assert_between(weir_curve_at(&curves[0], tenth / 10.0) - bent(tenth / 10.0), -0.01,
+                           0.01);
         assert_between(weir_curve_at(&curves[1], 0.29), 0, 0.01);
         assert_between(weir_curve_at(&curves[1], 0.32), 0.99, 1);
         assert_between(weir_curve_at(&curves[2], 0.2), 0.49, 0.51);
