@@ -235,7 +235,7 @@ void weir_lane_event(weir_learner_lane *lane, const weir_entry *entry, weir_time
     if (lane->model == WEIR_MAX_MODELS || state->strata.models[lane->model].id != entry->model)
         lane->model = model_slot(lane, entry->model);
     state->strata.models[lane->model].last_event = state->now.at[1];
-    state->strata.models[lane->model].last_time = state->now.at[0];
+    state->strata.models[lane->model].last_time = time > WEIR_DAWN ? time : WEIR_DAWN;
     unsigned segment = lane->segments ? weir_strata_segment(&state->strata, entry->segment) : 0;
     state->unknown_labels += entry->label == WEIR_UNKNOWN_LABEL;
     lane->base = entry->base;
