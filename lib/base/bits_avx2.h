@@ -7,6 +7,8 @@
 
 #define WEIR_TARGET __attribute__((target("avx2,bmi,bmi2")))
 #define WEIR_VECTOR WEIR_TARGET __attribute__((always_inline)) static inline
+#define WEIR_X86(operation) _mm256_##operation
+#define WEIR_X86_VECTOR __m256i
 #define WEIR_LANES 4
 #define WEIR_LANE_BITS ((weir_bits){1, 2, 4, 8})
 

@@ -8,6 +8,8 @@
 #define WEIR_TARGET                                                                                \
     __attribute__((target("avx512bw,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,gfni,bmi,bmi2")))
 #define WEIR_VECTOR WEIR_TARGET __attribute__((always_inline)) static inline
+#define WEIR_X86(operation) _mm512_##operation
+#define WEIR_X86_VECTOR __m512i
 #define WEIR_LANES 8
 #define WEIR_LANE_BITS ((weir_bits){1, 2, 4, 8, 16, 32, 64, 128})
 

@@ -25,12 +25,31 @@ WEIR_VECTOR weir_doubles weir_doubles_of(weir_bits wholes)
     return (weir_doubles)(wholes | 0x4330000000000000U) - 0x1p52;
 }
 
-/* Likewise for each word, whose bytes are eight digits' values. */
+/* weir_eight_digits for each word, whose bytes are eight digits' values. */
 WEIR_VECTOR weir_doubles weir_join_digits(weir_bits digits)
 {
+#ifdef WEIR_X86
+    WEIR_X86_VECTOR x = (WEIR_X86_VECTOR)digits;
+    x = WEIR_X86(maddubs_epi16)(x, WEIR_X86(set1_epi16)(1 << 8 | 10));
+    x = WEIR_X86(madd_epi16)(x, WEIR_X86(set1_epi32)(1 << 16 | 100));
+    return weir_doubles_of((weir_bits)WEIR_X86(mul_epu32)(x, WEIR_X86(set1_epi32)(10000)) + ((weir_bits)x >> 32));
+#else
     weir_pairs pairs = (weir_pairs)digits * (10 << 8 | 1) >> 8;
     weir_bits fours = (weir_bits)((weir_fours)pairs * (100 << 16 | 1) >> 16);
     return weir_doubles_of((weir_bits)((weir_fours)(fours & UINT32_MAX) * 10000) + (fours >> 32));
+#endif
+}
+
+/* For words whose bytes sum to less than 256. */
+WEIR_VECTOR weir_bits weir_sum_bytes(weir_bits words)
+{
+#ifdef WEIR_X86
+    return (weir_bits)WEIR_X86(sad_epu8)((WEIR_X86_VECTOR)words, (WEIR_X86_VECTOR){0});
+#else
+    words += words >> 32;
+    words += words >> 16;
+    return (words + (words >> 8)) & 0xff;
+#endif
 }
 
 /* The bytes before the first that has its low bit marked. */
@@ -40,23 +59,30 @@ WEIR_VECTOR weir_bits weir_bytes_before(weir_bits marks)
 }
 
 /*
- * Reads a JSON value in each lane, given its first 16 bytes as two words, and returns its size. That
- * is 0 unless it is a number with no exponent, under 8 bytes before its point and under 16 in all.
- *
- * The digits stay where they are, so -12.5 is read as 0012500000000000 / 10^12. Both are exact in
- * a double, and the division's one rounding is the right one.
+ * A short decimal is read in two steps. Its digits stay where they are, so -12.5 is read as
+ * 0012500000000000 / 10^12. Both are exact in a double, and the division's one rounding is the
+ * right one.
  */
-WEIR_VECTOR weir_bits weir_read_decimals(weir_bits low, weir_bits high, weir_doubles *numbers)
+typedef struct {
+    weir_bits low, high; /* the values of 16 digits */
+    weir_bits unit;      /* a 1 in the byte where the point stood, and the sign in the top bit */
+} weir_decimals;
+
+/*
+ * Takes a valid JSON value in each lane, given its first 16 bytes as two words. Returns its size if
+ * it is a number with no exponent, under 8 bytes before its point and under 16 in all; or else 0.
+ */
+WEIR_VECTOR weir_bits weir_split_decimals(weir_bits low, weir_bits high, weir_decimals *out)
 {
     weir_bits negative = (weir_bits)((low & 0xff) == '-');
     low ^= negative & ('-' ^ '0');
-    /* Of the bytes that can end a run of digits, only e and E have bit 6 and lack bit 4. */
+    /* Digits have bit 4 and lack bit 6. Of the bytes that can follow, only e and E do the reverse. */
     weir_bits low_stops = (~low >> 4 | low >> 6) & WEIR_EACH_BYTE;
     weir_bits high_stops = (~high >> 4 | high >> 6) & WEIR_EACH_BYTE;
     weir_bits whole = weir_bytes_before(low_stops);
-    weir_bits unit = whole + 1;
-    weir_bits after = (unit << 8) - unit;
-    low_stops ^= unit & (weir_bits)(((low ^ '.' * WEIR_EACH_BYTE) & after) == 0);
+    weir_bits unit = low_stops & -low_stops;
+    weir_bits point = (unit << 8) - unit;
+    low_stops ^= unit & (weir_bits)(((low ^ '.' * WEIR_EACH_BYTE) & point) == 0);
     weir_bits goes_on = (weir_bits)(low_stops == 0);
     weir_bits in_low = weir_bytes_before(low_stops);
     weir_bits in_high = weir_bytes_before(high_stops) & goes_on;
@@ -64,13 +90,18 @@ WEIR_VECTOR weir_bits weir_read_decimals(weir_bits low, weir_bits high, weir_dou
                          ((in_high + 1) & high >> 6 & ~high >> 4 & goes_on);
 
     low &= in_low & 15 * WEIR_EACH_BYTE;
-    weir_doubles digits = weir_join_digits((low & whole) << 8 | (low & ~(whole | after))) * 1e8 +
-                          weir_join_digits(high & in_high & 15 * WEIR_EACH_BYTE);
-    *numbers = (weir_doubles)((weir_bits)(digits / (weir_join_digits(unit) * 1e8)) | negative << 63);
+    out->low = (low & whole) << 8 | (low & ~(whole | point));
+    out->high = high & in_high & 15 * WEIR_EACH_BYTE;
+    out->unit = unit | negative << 63;
 
-    weir_bits size = (in_low & WEIR_EACH_BYTE) + (in_high & WEIR_EACH_BYTE);
-    WEIR_UNROLLED
-    for (int shift = 32; shift >= 8; shift /= 2)
-        size += size >> shift;
+    weir_bits size = weir_sum_bytes((in_low & WEIR_EACH_BYTE) + (in_high & WEIR_EACH_BYTE));
     return size & 15 & (weir_bits)(exponent == 0) & (weir_bits)(unit != 0);
+}
+
+WEIR_VECTOR weir_doubles weir_join_decimals(const weir_decimals *split)
+{
+    const uint64_t sign = UINT64_C(1) << 63;
+    weir_doubles digits = weir_join_digits(split->low) * 1e8 + weir_join_digits(split->high);
+    weir_doubles scale = weir_join_digits(split->unit & ~sign) * 1e8;
+    return (weir_doubles)((weir_bits)(digits / scale) | (split->unit & sign));
 }

@@ -66,17 +66,18 @@ static void add_escape(char byte, weir_buffer *out)
 
 void weir_json_quote(weir_text text, weir_buffer *out)
 {
-    weir_buffer_add_byte(out, '"');
-    size_t plain = 0;
+    char *at = weir_buffer_reserve(out, text.size + 2);
+    *at++ = '"';
     for (size_t i = 0; i < text.size; i++) {
         char byte = text.data[i];
-        if ((unsigned char)byte < ' ' || byte == '"' || byte == '\\') {
-            weir_buffer_add(out, (weir_text){text.data + plain, i - plain});
-            add_escape(byte, out);
-            plain = i + 1;
+        if ((unsigned char)byte >= ' ' && byte != '"' && byte != '\\') {
+            *at++ = byte;
+            continue;
         }
+        out->size = (size_t)(at - out->data);
+        add_escape(byte, out);
+        at = weir_buffer_reserve(out, text.size - i);
     }
-    if (plain < text.size)
-        weir_buffer_add(out, (weir_text){text.data + plain, text.size - plain});
-    weir_buffer_add_byte(out, '"');
+    *at++ = '"';
+    out->size = (size_t)(at - out->data);
 }

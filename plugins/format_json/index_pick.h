@@ -56,7 +56,7 @@ WEIR_VECTOR bool pick_number(const weir_json_streams *s, const char *text, size_
     if (numeric) {
         uint64_t digits = 0;
         if (!join_digits(at, whole, fraction, &digits) ||
-            !weir_number_round(digits, exponent, &value->number))
+            !weir_number_round_wide(digits, exponent, &value->number))
             return false;
         value->number *= signs[negative];
     }
@@ -172,13 +172,14 @@ PASS void pick_decimals(weir_json_index *index, const weir_json_probe *probe, co
     weir_bits_store(high + count, (weir_bits){0});
     uint64_t *sizes = low;
     uint64_t *numbers = high;
-    for (size_t i = 0; i < count; i += WEIR_LANES) {
-        weir_doubles read;
-        weir_bits size =
-            weir_read_decimals(weir_bits_load(low + i), weir_bits_load(high + i), &read);
-        weir_bits_store(sizes + i, size);
-        weir_bits_store(numbers + i, (weir_bits)read);
-    }
+    /* In one loop the steps would make a chain too long for the processor to overlap. */
+    weir_decimals split[WEIR_JSON_BATCH / WEIR_LANES];
+    for (size_t i = 0; i < count; i += WEIR_LANES)
+        weir_bits_store(sizes + i,
+                        weir_split_decimals(weir_bits_load(low + i), weir_bits_load(high + i),
+                                            &split[i / WEIR_LANES]));
+    for (size_t i = 0; i < count; i += WEIR_LANES)
+        weir_bits_store(numbers + i, (weir_bits)weir_join_decimals(&split[i / WEIR_LANES]));
     weir_value *values = index->rows + probe->slot;
     const size_t width = index->width;
     size_t left = 0;

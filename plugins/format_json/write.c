@@ -11,6 +11,20 @@ static void add_span(const char *start, const char *end, weir_buffer *out)
     weir_buffer_add(out, (weir_text){start, (size_t)(end - start)});
 }
 
+/* Copies in blocks, so it reads and writes up to 63 bytes too many, which the padding allows. */
+static inline char *copy_over(char *to, weir_text text)
+{
+    enum {
+        BLOCK = 64
+    };
+    size_t done = 0;
+    do {
+        memcpy(to + done, text.data + done, BLOCK);
+        done += BLOCK;
+    } while (done < text.size);
+    return to + text.size;
+}
+
 static void add_value(const weir_value *value, weir_buffer *out)
 {
     if (value->type == WEIR_STRING)
@@ -44,7 +58,9 @@ static void add_notes(const weir_json_scanner *scanner, const weir_writing *how,
     for (; notes; notes &= notes - 1, first = false) {
         weir_note note = (weir_note)__builtin_ctz(notes);
         const weir_buffer *prefix = &scanner->prefixes[note];
-        add_span(prefix->data + first, prefix->data + prefix->size, out);
+        weir_text key = {prefix->data + first, prefix->size - first};
+        copy_over(weir_buffer_reserve(out, key.size), key);
+        out->size += key.size;
         add_note_value(how, note, out);
     }
 }
@@ -127,8 +143,9 @@ static void join_lines(weir_buffer *out, size_t start)
         *at = (char)(*at == '\n' || *at == '\r' ? ' ' : *at);
 }
 
-static void write_any(weir_json_scanner *scanner, const weir_record *record,
-                      const weir_writing *how, weir_buffer *out)
+__attribute__((noinline)) static void write_any(weir_json_scanner *scanner,
+                                                const weir_record *record, const weir_writing *how,
+                                                weir_buffer *out)
 {
     size_t start = out->size;
     if (how->broken) {
@@ -147,10 +164,38 @@ static void write_any(weir_json_scanner *scanner, const weir_record *record,
     weir_buffer_add(out, record->form & WEIR_JSON_CRLF ? WEIR_TEXT("\r\n") : WEIR_TEXT("\n"));
 }
 
+/* Whether an object ends in a value and its brace, so that notes can take the brace's place. */
+static inline bool ends_snugly(weir_text object)
+{
+    const char *end = object.data + object.size;
+    return end[-1] == '}' && end[-2] != '{' && end[-2] > ' ';
+}
+
 void weir_json_write(void *state, const weir_record *record, const weir_writing *how,
                      weir_buffer *out)
 {
-    write_any(state, record, how, out);
+    weir_json_scanner *scanner = state;
+    weir_text bytes = record->bytes;
+    if (record->form & ~(uint32_t)WEIR_JSON_CRLF || how->broken || how->as_message ||
+        (!how->untouched && !ends_snugly(bytes))) {
+        write_any(scanner, record, how, out);
+        return;
+    }
+    weir_text ending = weir_buffer_text(&scanner->endings[how->decision]);
+    char *at = copy_over(weir_buffer_reserve(out, bytes.size + ending.size + 2), bytes);
+    if (!how->untouched) {
+        at = copy_over(at - 1, ending);
+        if (how->notes) {
+            out->size = (size_t)(at - 1 - out->data);
+            add_notes(scanner, how, notes_of(how) & ~(1U << WEIR_NOTE_DECISION), false, out);
+            at = weir_buffer_reserve(out, 3);
+            *at++ = '}';
+        }
+    }
+    *at = '\r';
+    at += record->form == WEIR_JSON_CRLF;
+    *at++ = '\n';
+    out->size = (size_t)(at - out->data);
 }
 
 /* Lists the paths below `path`, which names the object at `at`, while `out` is under `limit`. */

@@ -5,7 +5,6 @@
 #include "json_rig.h"
 
 #include "base/random.h"
-#include "format_json/scanner.h"
 
 #include <jansson.h>
 #include <math.h>

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/simd.h"
 #include "format_json/format_json.h"
+#include "format_json/scanner.h"
 #include "unit.h"
 
 #include <stdlib.h>
