@@ -51,7 +51,8 @@ void weir_json_too_long(weir_error *error)
 static bool is_whole_object(const char *line, const char *end)
 {
     weir_json_walk walk = {.end = end};
-    return *line == '{' && weir_json_walk_value(&walk, line, NULL, 0);
+    const char *after = *line == '{' ? weir_json_walk_value(&walk, line, NULL, 0) : NULL;
+    return after && weir_json_skip_space(after, end) == end;
 }
 
 /* Judges the text from `start` to `end`, whose `nth` and last line starts at `line`. */

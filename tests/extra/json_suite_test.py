@@ -2,11 +2,9 @@
 
 import json
 import platform
-from pathlib import Path
 
 import pytest
 
-SUITE = Path(__file__).resolve().parents[3] / "shared/conformance/JSONTestSuite"
 PATHS = ["portable", *(["neon"] if platform.machine() == "aarch64" else ["avx2", "avx512"])]
 PYTHON_WORDS = {"n_number_NaN", "n_number_infinity", "n_number_minus_infinity"}
 
@@ -29,9 +27,9 @@ def record_of(file):
 
 @pytest.mark.parametrize("path", PATHS)
 @pytest.mark.parametrize("used", [[], ["--segment", "value"]], ids=["unused", "used"])
-def test_each_file_is_accepted_or_refused(weir, monkeypatch, path, used):
+def test_each_file_is_accepted_or_refused(weir, shared, monkeypatch, path, used):
     monkeypatch.setenv("WEIR_SIMD", path)
-    files = sorted(SUITE.glob("test_*/*.json"))
+    files = sorted(shared.glob("conformance/JSONTestSuite/test_*/*.json"))
     assert len(files) > 300
     records = [record_of(file) for file in files]
     run = weir("--format", "json", "--threshold", 0.5, *used, stdin=records, exit=1)
