@@ -48,8 +48,16 @@ void weir_json_too_long(weir_error *error)
               WEIR_MAX_RECORD >> 20);
 }
 
-static bool is_whole_object(const char *line, const char *end)
+/* Whether a line is a whole object that is not plainly an item of an array begun above it. */
+static bool is_ordinary(const char *line, const char *end, int nth)
 {
+    if (nth == OPENING_LINES) {
+        const char *before = line - 1;
+        while (weir_json_is_space(*before))
+            before--;
+        if (*before == ',' || *before == '[')
+            return false;
+    }
     weir_json_walk walk = {.end = end};
     const char *after = *line == '{' ? weir_json_walk_value(&walk, line, NULL, 0) : NULL;
     return after && weir_json_skip_space(after, end) == end;
@@ -59,7 +67,7 @@ static bool is_whole_object(const char *line, const char *end)
 static opening judge(const char *start, const char *line, const char *end, int nth, bool cut_short)
 {
     start = weir_json_skip_space(start, end);
-    if (*start != '[' && (*start != '{' || (nth == 1 && cut_short) || is_whole_object(line, end)))
+    if (*start != '[' && (*start != '{' || (nth == 1 && cut_short) || is_ordinary(line, end, nth)))
         return LINES;
     opening document = *start == '[' ? ARRAY : PRETTY;
     weir_json_walk walk = {.end = end};
