@@ -32,7 +32,8 @@ WEIR_VECTOR weir_doubles weir_join_digits(weir_bits digits)
     WEIR_X86_VECTOR x = (WEIR_X86_VECTOR)digits;
     x = WEIR_X86(maddubs_epi16)(x, WEIR_X86(set1_epi16)(1 << 8 | 10));
     x = WEIR_X86(madd_epi16)(x, WEIR_X86(set1_epi32)(1 << 16 | 100));
-    return weir_doubles_of((weir_bits)WEIR_X86(mul_epu32)(x, WEIR_X86(set1_epi32)(10000)) + ((weir_bits)x >> 32));
+    return weir_doubles_of((weir_bits)WEIR_X86(mul_epu32)(x, WEIR_X86(set1_epi32)(10000)) +
+                           ((weir_bits)x >> 32));
 #else
     weir_pairs pairs = (weir_pairs)digits * (10 << 8 | 1) >> 8;
     weir_bits fours = (weir_bits)((weir_fours)pairs * (100 << 16 | 1) >> 16);
@@ -76,7 +77,8 @@ WEIR_VECTOR weir_bits weir_split_decimals(weir_bits low, weir_bits high, weir_de
 {
     weir_bits negative = (weir_bits)((low & 0xff) == '-');
     low ^= negative & ('-' ^ '0');
-    /* Digits have bit 4 and lack bit 6. Of the bytes that can follow, only e and E do the reverse. */
+    /* Digits have bit 4 and lack bit 6. Of the bytes that can follow, only e and E do the reverse.
+     */
     weir_bits low_stops = (~low >> 4 | low >> 6) & WEIR_EACH_BYTE;
     weir_bits high_stops = (~high >> 4 | high >> 6) & WEIR_EACH_BYTE;
     weir_bits whole = weir_bytes_before(low_stops);
@@ -86,8 +88,8 @@ WEIR_VECTOR weir_bits weir_split_decimals(weir_bits low, weir_bits high, weir_de
     weir_bits goes_on = (weir_bits)(low_stops == 0);
     weir_bits in_low = weir_bytes_before(low_stops);
     weir_bits in_high = weir_bytes_before(high_stops) & goes_on;
-    weir_bits exponent = ((in_low + 1) & low >> 6 & ~low >> 4) |
-                         ((in_high + 1) & high >> 6 & ~high >> 4 & goes_on);
+    weir_bits exponent =
+        ((in_low + 1) & low >> 6 & ~low >> 4) | ((in_high + 1) & high >> 6 & ~high >> 4 & goes_on);
 
     low &= in_low & 15 * WEIR_EACH_BYTE;
     out->low = (low & whole) << 8 | (low & ~(whole | point));

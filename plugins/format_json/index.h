@@ -4,8 +4,8 @@
  * depends on a byte, so the order of keys and the lengths of values cost nothing. The same streams
  * show where each used key stands, and only those values are ever read as text.
  *
- *   window -> planes -> strings -> brackets -> grammar, numbers, UTF-8 -> doubts
- *                                                 \-> keys -> a list of places for each used key
+ *   window -> planes -> strings -> nesting  -> grammar, numbers, UTF-8 -> doubts
+ *                                                 \-> keys -> places -> a batch of values
  *
  * The index never calls a line bad. It vouches for it or doubts it, and a doubted line goes to the
  * walk (walk.h), which has the last word and the messages. So the logic may doubt what is valid but

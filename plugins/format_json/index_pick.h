@@ -115,7 +115,10 @@ typedef struct {
     uint16_t places[WEIR_JSON_BATCH];
 } column;
 
-/* Keeps those of the probe's places that do hold its key, at most one in a line. */
+/*
+ * Keeps those of the probe's places that do hold its key, at most one in a line. `usual` promises a
+ * short key at depth 1, for which the compiler makes a shorter loop.
+ */
 WEIR_VECTOR void locate_with(weir_json_index *index, weir_json_probe *probe, bool usual,
                              column *found)
 {
@@ -161,6 +164,17 @@ PASS void locate(weir_json_index *index, weir_json_probe *probe, column *found)
         locate_with(index, probe, false, found);
 }
 
+WEIR_VECTOR size_t keep_unread(column *found, const uint64_t *sizes)
+{
+    size_t left = 0;
+    for (size_t i = 0; i < found->count; i++) {
+        found->lines[left] = found->lines[i];
+        found->places[left] = found->places[i];
+        left += sizes[i] == 0;
+    }
+    return left;
+}
+
 /* Takes the short decimals, a vector at a time, and leaves the other values in the column. */
 PASS void pick_decimals(weir_json_index *index, const weir_json_probe *probe, column *found)
 {
@@ -168,31 +182,30 @@ PASS void pick_decimals(weir_json_index *index, const weir_json_probe *probe, co
     uint64_t *high = found->high;
     const char *text = index->text;
     const size_t count = found->count;
-    weir_bits_store(low + count, (weir_bits){0});
+    weir_bits_store(low + count, (weir_bits){0} + '0'); /* so that the spare lanes do not fail */
     weir_bits_store(high + count, (weir_bits){0});
     uint64_t *sizes = low;
     uint64_t *numbers = high;
     /* In one loop the steps would make a chain too long for the processor to overlap. */
     weir_decimals split[WEIR_JSON_BATCH / WEIR_LANES];
-    for (size_t i = 0; i < count; i += WEIR_LANES)
-        weir_bits_store(sizes + i,
-                        weir_split_decimals(weir_bits_load(low + i), weir_bits_load(high + i),
-                                            &split[i / WEIR_LANES]));
+    weir_bits failed = {0};
+    for (size_t i = 0; i < count; i += WEIR_LANES) {
+        weir_bits size = weir_split_decimals(weir_bits_load(low + i), weir_bits_load(high + i),
+                                             &split[i / WEIR_LANES]);
+        weir_bits_store(sizes + i, size);
+        failed |= size - 1;
+    }
     for (size_t i = 0; i < count; i += WEIR_LANES)
         weir_bits_store(numbers + i, (weir_bits)weir_join_decimals(&split[i / WEIR_LANES]));
     weir_value *values = index->rows + probe->slot;
     const size_t width = index->width;
-    size_t left = 0;
     for (size_t i = 0; i < count; i++) {
-        uint16_t line = found->lines[left] = found->lines[i];
-        uint16_t place = found->places[left] = found->places[i];
-        left += sizes[i] == 0;
-        weir_value *value = values + line * width;
+        weir_value *value = values + found->lines[i] * width;
         value->type = WEIR_NUMBER;
         memcpy(&value->number, numbers + i, sizeof value->number);
-        value->text = (weir_text){text + place, sizes[i]};
+        value->text = (weir_text){text + found->places[i], sizes[i]};
     }
-    found->count = left;
+    found->count = weir_bits_signs(failed) ? keep_unread(found, sizes) : 0;
 }
 
 PASS void pick_values(weir_json_index *index, const weir_json_probe *probe, const column *found)

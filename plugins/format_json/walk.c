@@ -34,10 +34,27 @@ static const char *walk_escape(weir_json_walk *walk, const char *at)
     return at + 1;
 }
 
+/* Passes words that hold only printable ASCII, with no quote or backslash. */
+static const char *skip_plain(const char *at, const char *end)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    for (uint64_t word = 0; end - at >= (ptrdiff_t)sizeof word; at += sizeof word) {
+        memcpy(&word, at, sizeof word);
+        uint64_t borrows =
+            (word - ' ' * ones) | ((word ^ '"' * ones) - ones) | ((word ^ '\\' * ones) - ones);
+        if ((word | borrows) & 0x80 * ones)
+            break;
+    }
+    return at;
+}
+
 static const char *walk_string(weir_json_walk *walk, const char *at, bool *escaped)
 {
     for (at++; at;) {
+        at = skip_plain(at, walk->end);
         char byte = peek(walk, at);
+        while (byte >= ' ' && !(byte & 0x80) && byte != '"' && byte != '\\')
+            byte = peek(walk, ++at);
         if (byte == '"')
             return at + 1;
         if (byte == '\\') {
@@ -47,7 +64,7 @@ static const char *walk_string(weir_json_walk *walk, const char *at, bool *escap
             size_t length = weir_utf8_length((weir_text){at, (size_t)(walk->end - at)});
             at = length ? at + length : fail(walk, at, "invalid UTF-8");
         } else {
-            at = byte >= ' ' ? at + 1 : fail(walk, at, "a control character in a string");
+            at = fail(walk, at, "a control character in a string");
         }
     }
     return NULL;

@@ -1,4 +1,4 @@
-/* The complete JSON reader: it goes byte by byte, and can say what is wrong and where. */
+/* The complete JSON reader: it goes token by token, and can say what is wrong and where. */
 #pragma once
 
 #include "format_json/keys.h"
