@@ -110,6 +110,11 @@ static json_t *stats(weir_keeper *keeper)
     return weir_learner_stats(((store *)keeper)->learner);
 }
 
+static json_t *details(weir_keeper *keeper)
+{
+    return weir_learner_details(((store *)keeper)->learner);
+}
+
 /* Snapshots. */
 
 typedef struct {
@@ -138,8 +143,11 @@ static void write_parts(weir_writer *writer, const void *bytes, size_t size)
     }
 }
 
-static bool take_snapshot(store *self, weir_error *error)
+/* It counts from the next commit on. */
+static void take_snapshot(store *self)
 {
+    seal_batch(self);
+    self->unsaved = true;
     self->head.snapshot.first = self->head.snapshot.end;
     self->head.batches.first = self->head.batches.end;
     self->burden = (weir_burden){0};
@@ -153,7 +161,6 @@ static bool take_snapshot(store *self, weir_error *error)
                   "cannot read back the pending events that spilled into the state folder");
         weir_scribe_fail(self->scribe, &cause);
     }
-    return weir_scribe_is_well(self->scribe, error);
 }
 
 /* When it would free disk; or sooner, when folding the batches would hold up a restart. */
@@ -165,6 +172,19 @@ static bool is_snapshot_due(const store *self)
         return burden->batch_bytes >= burden->snapshot_bytes / 3;
     return burden->batch_bytes >= LEAST_LEDGER && burden->batch_bytes >= burden->snapshot_bytes &&
            burden->entries >= held + held / 8;
+}
+
+/* The batches so far could only be folded under the old lanes, so a snapshot takes their place. */
+static void reload(weir_keeper *keeper, const weir_lane_start *lanes, size_t lane_count)
+{
+    store *self = (store *)keeper;
+    weir_learner_reload(self->learner, lanes, lane_count);
+    self->lane_count = lane_count;
+    take_policies(self);
+    take_snapshot(self);
+    weir_lanes_encode(lanes, lane_count, &self->bytes);
+    weir_scribe_put(self->scribe, WEIR_TABLE_DOCUMENTS, WEIR_DOCUMENT_LANES,
+                    weir_buffer_text(&self->bytes));
 }
 
 /* Checkpoints. */
@@ -182,6 +202,8 @@ static bool checkpoint(weir_keeper *keeper, weir_checkpoint point, weir_error *e
 {
     store *self = (store *)keeper;
     seal_batch(self);
+    if (is_snapshot_due(self))
+        take_snapshot(self);
     bool changed = self->unsaved || !json_equal(point.progress, self->head.progress);
     json_decref(self->head.progress);
     self->head.progress = point.progress;
@@ -194,8 +216,6 @@ static bool checkpoint(weir_keeper *keeper, weir_checkpoint point, weir_error *e
         self->undescribed = false;
         changed = true;
     }
-    if (is_snapshot_due(self) && !take_snapshot(self, error))
-        return false;
     if (changed)
         weir_scribe_commit(self->scribe, &self->head, point);
     self->unsaved = false;
@@ -262,9 +282,9 @@ static bool restore(store *self, const weir_buffer *lanes, weir_error *error)
 static bool settle(store *self, const weir_buffer *old, weir_error *error)
 {
     if (!restore(self, old, error) ||
-        !(self->scribe = weir_scribe_start(self->database, self->head.commands, error)) ||
-        !take_snapshot(self, error))
+        !(self->scribe = weir_scribe_start(self->database, self->head.commands, error)))
         return false;
+    take_snapshot(self);
     weir_scribe_commit(self->scribe, &self->head, (weir_checkpoint){.wait = true});
     if (!weir_scribe_is_well(self->scribe, error))
         return false;
@@ -321,6 +341,8 @@ weir_keeper *weir_store_open(const weir_store_settings *settings, weir_error *er
                                             .tend = tend,
                                             .checkpoint = checkpoint,
                                             .stats = stats,
+                                            .details = details,
+                                            .reload = reload,
                                             .close = close_store};
     store *self = weir_alloc(1, sizeof *self);
     self->keeper.calls = &calls;

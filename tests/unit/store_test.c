@@ -252,6 +252,29 @@ static void new_options_do_not_rewrite_the_past(void **state)
     steady->calls->close(steady);
 }
 
+static void a_reload_holds_from_the_next_commit(void **state)
+{
+    rig *self = *state;
+    run_to(self, 9000);
+    weir_keeper *keeper = must_open(self);
+    feed(keeper, 9000, 9500);
+    self->settings.tuner = WEIR_TUNER_THRESHOLD;
+    weir_settings shadow = self->settings;
+    snprintf(shadow.name, sizeof shadow.name, "shadow");
+    weir_lane_start lanes[] = {{&self->settings, self->policy}, {&shadow, self->policy}};
+    keeper->calls->reload(keeper, lanes, 2);
+    feed(keeper, 9500, 20000);
+    assert_true(commit(self, keeper, 20000, false));
+    json_t *before = keeper->calls->stats(keeper);
+    assert_non_null(json_object_get(json_object_get(before, "shadows"), "shadow"));
+    keeper->calls->close(keeper);
+
+    weir_store_settings settings = {self->folder, self->meaning, lanes, 2, 0};
+    keeper = weir_store_open(&settings, &self->error);
+    assert_same(keeper->calls->stats(keeper), before);
+    keeper->calls->close(keeper);
+}
+
 static void a_second_process_is_refused(void **state)
 {
     weir_keeper *first = must_open(*state);
@@ -518,6 +541,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         TEST(restarts_change_nothing_and_the_file_levels_off),
         TEST(new_options_do_not_rewrite_the_past),
+        TEST(a_reload_holds_from_the_next_commit),
         TEST(a_second_process_is_refused),
         TEST(another_meaning_is_refused_by_name),
         TEST(a_newer_or_damaged_state_is_refused_and_left_alone),
