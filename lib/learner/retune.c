@@ -16,6 +16,9 @@
 /* A segment that is less likely than this to differ from the pool gets no rule of its own. */
 #define DISTINCT 0.1
 
+/* Past policies go into every snapshot, so fewer are kept when they have many segments. */
+#define PAST_RULES 4096
+
 static bool has_enough(const weir_profile *profile)
 {
     return profile && profile->fit && fmin(profile->labels[0], profile->labels[1]) >= ENOUGH_LABELS;
@@ -192,6 +195,12 @@ void weir_lane_remember(weir_learner_lane *lane, weir_policy *policy)
     weir_policy_free(lane->past[last]);
     memmove(lane->past + 1, lane->past, last * sizeof(weir_policy *));
     lane->past[0] = policy;
+    size_t rules = policy->rule_count;
+    for (size_t i = 1; i < WEIR_PAST_POLICIES && lane->past[i]; i++)
+        if ((rules += lane->past[i]->rule_count) > PAST_RULES) {
+            weir_policy_free(lane->past[i]);
+            lane->past[i] = NULL;
+        }
 }
 
 static void enforce(weir_learner_lane *lane, weir_policy *policy)

@@ -246,6 +246,28 @@ static void add_knot(weir_curve *curve, double base, double probability)
             (weir_knot){base, last ? fmax(probability, last->probability) : probability};
 }
 
+/* Whether a straight line between two knots keeps the odds of those between within 1%. */
+static bool is_straight(const weir_knot *from, const weir_knot *to)
+{
+    double slope = (to->probability - from->probability) / (to->base - from->base);
+    for (const weir_knot *at = from + 1; at < to; at++) {
+        double error = from->probability + slope * (at->base - from->base) - at->probability;
+        if (!(fabs(error) <= 0.01 * at->probability * (1 - at->probability) + 1e-9))
+            return false;
+    }
+    return true;
+}
+
+/* Policies are stored, sent and searched for each event, so they keep only the knots they need. */
+static weir_curve simplified(weir_curve curve)
+{
+    size_t kept = 1;
+    for (size_t i = 1, from = 0; i < curve.count; i++)
+        if (i + 1 == curve.count || !is_straight(&curve.knots[from], &curve.knots[i + 1]))
+            curve.knots[kept++] = curve.knots[from = i];
+    return (weir_curve){weir_resize(curve.knots, kept, sizeof(weir_knot)), kept};
+}
+
 /* A knot `distance` logits beyond an end, where the curve keeps its offset from the start. */
 static void add_beyond(weir_curve *curve, const node *end, double probability, double distance)
 {
@@ -267,30 +289,32 @@ weir_curve weir_fit_curve(const weir_fit *fit)
     for (size_t i = WEIR_COUNT(beyond); !fit->raw && i-- > 0;)
         if (logistic(fit->nodes[0].start - beyond[i]) < fit->nodes[0].base)
             add_beyond(&curve, &fit->nodes[0], rates[0], -beyond[i]);
-    /* A knot is needed only where the odds would otherwise move by a tenth between two. */
-    for (size_t i = 0, kept = 0; i < count; i++)
-        if (i == 0 || i + 1 == count ||
-            rates[i + 1] * (1 - rates[kept]) > 1.1 * rates[kept] * (1 - rates[i + 1]))
-            add_knot(&curve, fit->nodes[i].base, rates[kept = i]);
+    for (size_t i = 0; i < count; i++)
+        add_knot(&curve, fit->nodes[i].base, rates[i]);
     for (size_t i = 0; !fit->raw && i < WEIR_COUNT(beyond); i++)
         add_beyond(&curve, &fit->nodes[count - 1], rates[count - 1], beyond[i]);
     free(rates);
-    return curve;
+    return simplified(curve);
 }
 
 weir_curve weir_fit_segment_curve(const weir_fit *fit, const weir_curve *pooled)
 {
-    weir_curve curve = {weir_alloc(pooled->count, sizeof(weir_knot)), 0};
+    /* A shift in the logit bends what was straight, so each piece is cut into a few. */
+    enum { PARTS = 4 };
+    weir_curve curve = {weir_alloc(PARTS * pooled->count, sizeof(weir_knot)), 0};
     const node *low = fit->nodes, *last = low + fit->count - 1;
-    for (size_t i = 0; i < pooled->count; i++) {
-        weir_knot knot = pooled->knots[i];
-        while (low < last && low[1].base <= knot.base)
+    for (size_t i = 0; i <= PARTS * (pooled->count - 1); i++) {
+        const weir_knot *piece = &pooled->knots[i / PARTS];
+        double base = piece->base;
+        if (i % PARTS)
+            base += (piece[1].base / PARTS - base / PARTS) * (double)(i % PARTS);
+        while (low < last && low[1].base <= base)
             low++;
         double shift = departure(fit, low);
-        if (low < last && knot.base > low->base)
-            shift += (departure(fit, low + 1) - shift) * (knot.base - low->base) /
+        if (low < last && base > low->base)
+            shift += (departure(fit, low + 1) - shift) * (base - low->base) /
                      (low[1].base - low->base);
-        add_knot(&curve, knot.base, logistic(logit(knot.probability) + shift));
+        add_knot(&curve, base, logistic(logit(weir_curve_at(pooled, base)) + shift));
     }
-    return curve;
+    return simplified(curve);
 }
