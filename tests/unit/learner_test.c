@@ -299,6 +299,82 @@ static void details_cover_the_stream(void **state)
     world_end(&in);
 }
 
+static double extreme(weir_random *random, const double *choices, size_t count)
+{
+    size_t pick = weir_random_below(random, 40 * count);
+    return pick < count ? choices[pick] : weir_random_unit(random);
+}
+
+static weir_span any_span(weir_random *random)
+{
+    const weir_span spans[] = {{1, true},      {50, true},         {3000, true},
+                               {1, false},     {WEIR_HOUR, false}, {WEIR_DAY, false},
+                               {INT64_MAX / 2, false}, {INT64_MAX / 2, true}};
+    return spans[weir_random_below(random, WEIR_COUNT(spans))];
+}
+
+static weir_settings any_settings(weir_random *random)
+{
+    weir_settings settings = usual_settings();
+    settings.horizon = any_span(random);
+    settings.retune_window = any_span(random);
+    settings.windows[0].span = any_span(random);
+    settings.retune = (weir_span){300, true};
+    settings.join = weir_random_below(random, 4);
+    settings.segmented = weir_random_below(random, 2);
+    settings.score_kind = (weir_score_kind)weir_random_below(random, 3);
+    settings.unlabelled = (weir_silence)weir_random_below(random, 4);
+    settings.tuner = (weir_tuner)weir_random_below(random, 2);
+    return settings;
+}
+
+static weir_entry any_entry(weir_random *random, bool raw, uint64_t count, weir_time *now)
+{
+    static const double scores[] = {0, 1, 5e-324, 0.5, -1.7e308, 1.7e308};
+    static const double costs[] = {0, -5, 1e300};
+    *now += (weir_time)weir_random_below(random, count % 500 ? WEIR_HOUR / 50 : 90 * WEIR_DAY);
+    uint8_t decision = (uint8_t)weir_random_below(random, 2);
+    weir_entry entry = {.id = count,
+                        .time = *now - (weir_time)weir_random_below(random, WEIR_HOUR),
+                        .base = extreme(random, scores, raw ? 6 : 4),
+                        .costs = {.fp = extreme(random, costs, 3), .fn = extreme(random, costs, 3)},
+                        .segment = 1 + weir_random_below(random, 5),
+                        .model = count % 50 ? 0 : count,
+                        .propensity = count % 90 ? 1 : 0.001F,
+                        .decision = decision,
+                        .side = decision,
+                        .label = (uint8_t)(1 + weir_random_below(random, 2))};
+    if (weir_random_below(random, 4) == 0) {
+        entry.kind = WEIR_ENTRY_LABEL;
+        entry.id -= weir_random_below(random, count);
+    }
+    return entry;
+}
+
+static void extreme_settings_and_values_give_sound_policies(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 120; seed++) {
+        weir_random random = {seed};
+        world in = world_start(any_settings(&random), ALL_LABELLED, seed);
+        double events = 0;
+        for (uint64_t count = 1; count < 1500; count++) {
+            bool raw = in.settings.score_kind == WEIR_SCORE_RAW;
+            weir_entry entry = any_entry(&random, raw, count, &in.now);
+            events += entry.kind == WEIR_ENTRY_EVENT;
+            weir_learner_fold(in.learner, &entry);
+        }
+        /* Loading refuses a curve that falls, or that is not finite. */
+        weir_error error;
+        assert_true(restart(&in, &in.settings, 1, &error));
+        assert_between(stat_of(in.learner, "total.events"), events, events);
+        json_t *details = weir_learner_details(in.learner);
+        assert_non_null(details);
+        json_decref(details);
+        world_end(&in);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -309,6 +385,7 @@ int main(void)
         cmocka_unit_test(restarts_change_nothing),
         cmocka_unit_test(a_reload_keeps_shadows_by_name),
         cmocka_unit_test(details_cover_the_stream),
+        cmocka_unit_test(extreme_settings_and_values_give_sound_policies),
         cmocka_unit_test(a_snapshot_survives_new_windows_but_not_a_new_meaning),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
