@@ -9,6 +9,9 @@
 /* Closing the archives takes a survey, which this many events pay for. */
 #define EVENTS_PER_CLOSING 65536
 
+/* Raw scores are counted as no larger than this, so that their sums stay finite. */
+#define WILDEST_BASE 1e280
+
 typedef enum {
     ADD,     /* a silent event */
     REMOVE,  /* and the reverse */
@@ -238,13 +241,13 @@ void weir_lane_event(weir_learner_lane *lane, const weir_entry *entry, weir_time
     state->strata.models[lane->model].last_time = time > WEIR_DAWN ? time : WEIR_DAWN;
     unsigned segment = lane->segments ? weir_strata_segment(&state->strata, entry->segment) : 0;
     state->unknown_labels += entry->label == WEIR_UNKNOWN_LABEL;
-    lane->base = entry->base;
+    lane->base = fabs(entry->base) < WILDEST_BASE ? entry->base : copysign(WILDEST_BASE, entry->base);
     weir_pending event = {
         .time = time,
         .sequence = state->now.at[1],
         .costs = entry->costs,
         .propensity = entry->propensity,
-        .bin = bin_of(lane, lane->model, entry->base),
+        .bin = bin_of(lane, lane->model, lane->base),
         .stratum = (uint16_t)(lane->model * WEIR_SEGMENT_SLOTS + segment),
         .decision = entry->decision == WEIR_FLAG,
         .side = entry->side == WEIR_FLAG,
