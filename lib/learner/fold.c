@@ -241,7 +241,8 @@ void weir_lane_event(weir_learner_lane *lane, const weir_entry *entry, weir_time
     state->strata.models[lane->model].last_time = time > WEIR_DAWN ? time : WEIR_DAWN;
     unsigned segment = lane->segments ? weir_strata_segment(&state->strata, entry->segment) : 0;
     state->unknown_labels += entry->label == WEIR_UNKNOWN_LABEL;
-    lane->base = fabs(entry->base) < WILDEST_BASE ? entry->base : copysign(WILDEST_BASE, entry->base);
+    lane->base =
+        fabs(entry->base) < WILDEST_BASE ? entry->base : copysign(WILDEST_BASE, entry->base);
     weir_pending event = {
         .time = time,
         .sequence = state->now.at[1],

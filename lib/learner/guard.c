@@ -161,6 +161,7 @@ static bool finds_its_events(weir_learner_lane *lane, char *reason, size_t size)
         state->orphaned = orphans > matched;
         memcpy(state->labels_judged, counts, sizeof state->labels_judged);
     }
+    state->orphaned |= counts[WEIR_MATCHED] == 0 && counts[WEIR_ORPHAN] >= WEIR_FEW_LABELS;
     if (state->orphaned)
         snprintf(reason, size,
                  "most recent labels are orphans that match no event (%" PRIu64 " so far); check "

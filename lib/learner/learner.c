@@ -74,6 +74,10 @@ static bool fold_news(weir_learner_lane *lane, const weir_entry *entry, bool add
             lane->state.unknown_labels++;
         else if (entry->label != WEIR_NO_LABEL && lane->join)
             weir_join_label(lane->join, entry->id, entry->time, (weir_label)entry->label);
+        /* A file of labels that is read ahead of the first event is no flood of orphans. */
+        if (lane->join && lane->state.now.at[1] == 0)
+            lane->state.labels_judged[WEIR_ORPHAN] =
+                weir_join_count(lane->join)->labels[WEIR_ORPHAN];
         break;
     case WEIR_ENTRY_SEGMENT:
     case WEIR_ENTRY_MODEL:

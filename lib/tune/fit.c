@@ -300,7 +300,9 @@ weir_curve weir_fit_curve(const weir_fit *fit)
 weir_curve weir_fit_segment_curve(const weir_fit *fit, const weir_curve *pooled)
 {
     /* A shift in the logit bends what was straight, so each piece is cut into a few. */
-    enum { PARTS = 4 };
+    enum {
+        PARTS = 4
+    };
     weir_curve curve = {weir_alloc(PARTS * pooled->count, sizeof(weir_knot)), 0};
     const node *low = fit->nodes, *last = low + fit->count - 1;
     for (size_t i = 0; i <= PARTS * (pooled->count - 1); i++) {
@@ -312,8 +314,8 @@ weir_curve weir_fit_segment_curve(const weir_fit *fit, const weir_curve *pooled)
             low++;
         double shift = departure(fit, low);
         if (low < last && base > low->base)
-            shift += (departure(fit, low + 1) - shift) * (base - low->base) /
-                     (low[1].base - low->base);
+            shift +=
+                (departure(fit, low + 1) - shift) * (base - low->base) / (low[1].base - low->base);
         add_knot(&curve, base, logistic(logit(weir_curve_at(pooled, base)) + shift));
     }
     return simplified(curve);

@@ -87,6 +87,17 @@ def test_a_dead_feed_is_not_the_end_of_fraud(weir):
     assert run.stderr.count("the label feed has") == 1
 
 
+@pytest.mark.parametrize("shift, state", [(0, "learning"), (10**6, "holding")])
+def test_labels_read_ahead_are_orphans_only_if_they_never_match(weir, shift, state):
+    stream = list(events(3000))
+    labels = weir.write(
+        "l.jsonl", [{"id": e["id"] + shift, "label": e.pop("label")} for e in stream]
+    )
+    run = weir(*COSTS, *RETUNE, "--labels", labels, weir.write("e.jsonl", stream), stats=True)
+    assert run.stats["policy"]["state"] == state
+    assert ("--labels-id-field" in run.stderr) == bool(shift)
+
+
 def test_segments_that_differ_are_told_apart(weir):
     stream = list(events(15000, lambda event: 5 if event["shop"] == "a" else 0.2))
     apart = weir(*COSTS, *RETUNE, "--segment", "shop", stdin=stream, stats=True)

@@ -307,9 +307,9 @@ static double extreme(weir_random *random, const double *choices, size_t count)
 
 static weir_span any_span(weir_random *random)
 {
-    const weir_span spans[] = {{1, true},      {50, true},         {3000, true},
-                               {1, false},     {WEIR_HOUR, false}, {WEIR_DAY, false},
-                               {INT64_MAX / 2, false}, {INT64_MAX / 2, true}};
+    const weir_span spans[] = {
+        {1, true},          {50, true},        {3000, true},           {1, false},
+        {WEIR_HOUR, false}, {WEIR_DAY, false}, {INT64_MAX / 2, false}, {INT64_MAX / 2, true}};
     return spans[weir_random_below(random, WEIR_COUNT(spans))];
 }
 
