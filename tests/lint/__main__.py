@@ -36,7 +36,7 @@ def commands(files: list[str], rewrite: bool) -> list[list[str]]:
     )
     module = [sys.executable, "-m"]
     if rewrite:
-        jobs = [(["clang-format", "-i"], c), ([*module, "black", "--quiet"], python)]
+        jobs = [(["clang-format-19", "-i"], c), ([*module, "black", "--quiet"], python)]
     else:
         typed = [name for name in python if name.startswith(TYPED) or not name.startswith("tests/")]
         jobs = [
@@ -44,9 +44,9 @@ def commands(files: list[str], rewrite: bool) -> list[list[str]]:
             ([*module, "black", "--quiet", "--check", "--diff"], python),
             ([*module, "flake8"], python),
             (["shellcheck", "--external-sources"], shell),
-            (["clang-format", "--dry-run", "--Werror"], c),
+            (["clang-format-19", "--dry-run", "--Werror"], c),
         ]
-        tidy = ["clang-tidy", "--quiet", "-p", "build/lint"]
+        tidy = ["clang-tidy-19", "--quiet", "-p", "build/lint"]
         jobs += [(tidy, [name]) for name in c if name.endswith(".c")]
     return [tool + names for tool, names in jobs if names]
 
