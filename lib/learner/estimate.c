@@ -26,6 +26,7 @@ struct weir_estimate {
     const weir_survey *survey;
     weir_profile *const *profiles;
     unsigned per_model;
+    const weir_mix_of_segments *mixes; /* of the cohort that is being added */
     group_sums *groups[];
 };
 
@@ -90,8 +91,9 @@ static void add_cell(weir_estimate *estimate, const weir_cell *cell, const silen
     weir_guess *guess = &sums->guess;
 
     size_t place = row ? weir_profile_place(profile, cell) : 0;
-    double rate = row ? profile->rates[place]
-                      : weir_lane_belief(estimate->survey->lane, group / estimate->per_model, cell);
+    const weir_survey *survey = estimate->survey;
+    double rate = !row ? weir_lane_belief(survey->lane, group / estimate->per_model, cell)
+        : estimate->per_model > 1 ? weir_survey_stratum_rate(survey, cell) : weir_survey_rate(survey, estimate->mixes, cell);
     double events = (double)cell->silent;
     guess->events += events;
     guess->unverified += row ? 0 : events;
@@ -124,6 +126,7 @@ void weir_estimate_add(weir_estimate *estimate, const weir_cohort *cohort)
 {
     const silence sides[] = {silence_of(estimate->survey, cohort, WEIR_PASS),
                              silence_of(estimate->survey, cohort, WEIR_FLAG)};
+    estimate->mixes = weir_survey_mixes(estimate->survey, cohort);
     const weir_slice *slice = cohort->slice;
     for (const weir_cell *cell = slice->cells; cell < slice->cells + slice->count; cell++)
         if (cell->silent)

@@ -1,7 +1,16 @@
 /* How each segment of a model departs from the pool. */
 #include "learner/survey.h"
 
+#include "base/memory.h"
+
 #include <math.h>
+#include <stdlib.h>
+
+static double odds_over(double probability, double other)
+{
+    const double tiny = 1e-15;
+    return (probability + tiny) / (other + tiny) * (1 - other + tiny) / (1 - probability + tiny);
+}
 
 /*
  * Most segments are like the pool, and a few differ. Finds what share differs, and so the chance
@@ -50,7 +59,77 @@ void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *poo
         segment->fit = weir_fit_segment(segment->bins, segment->count, segment->rates);
     }
     weigh_segments(segments);
-    for (size_t i = 0; i < WEIR_SEGMENT_SLOTS; i++)
-        if (segments[i])
-            weir_profile_take_fit(segments[i], segments[i]->fit);
+    for (size_t i = 0; i < WEIR_SEGMENT_SLOTS; i++) {
+        weir_profile *segment = segments[i];
+        if (!segment)
+            continue;
+        segment->odds = weir_alloc(segment->count, sizeof *segment->odds);
+        for (size_t j = 0; j < segment->count; j++)
+            segment->odds[j] = odds_over(weir_fit_rate(segment->fit, j), segment->rates[j]);
+    }
+}
+
+static double pooled_rate(const weir_survey *survey, const weir_cell *cell)
+{
+    return weir_curve_at(&survey->models[cell->key.group / WEIR_SEGMENT_SLOTS]->curve, weir_cell_base(cell));
+}
+
+double weir_survey_stratum_rate(const weir_survey *survey, const weir_cell *cell)
+{
+    const weir_profile *segment = survey->strata[cell->key.group];
+    return weir_scale_odds(pooled_rate(survey, cell), segment->odds[weir_profile_place(segment, cell)]);
+}
+
+typedef struct {
+    double events, pooled, apart; /* the last two are expected positives */
+} mix_sums;
+
+static void mix_cohort(const weir_survey *survey, const weir_slice *slice, weir_mix_of_segments *mixes)
+{
+    enum { BINS = WEIR_BINS / WEIR_COARSE };
+    size_t count = survey->lane->state.strata.model_count * 2 * BINS;
+    mix_sums *sums = weir_alloc(count, sizeof *sums);
+    for (const weir_cell *cell = slice->cells; cell < slice->cells + slice->count; cell++) {
+        const weir_profile *segment = survey->strata[cell->key.group];
+        if (!segment || !segment->fit || cell->events <= 0)
+            continue;
+        size_t place = weir_profile_place(segment, cell), model = cell->key.group / WEIR_SEGMENT_SLOTS;
+        double events = (double)cell->events, rate = pooled_rate(survey, cell);
+        mix_sums *sum = &sums[(model * 2 + cell->key.decision) * BINS + segment->numbers[place]];
+        sum->events += events;
+        sum->pooled += events * rate;
+        sum->apart += events * weir_scale_odds(rate, segment->odds[place]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        double events = fmax(sums[i].events, 1);
+        mixes[i / BINS / 2].odds[i / BINS % 2][i % BINS] = odds_over(sums[i].apart / events, sums[i].pooled / events);
+    }
+    free(sums);
+}
+
+void weir_survey_mix_segments(weir_survey *survey)
+{
+    size_t models = survey->lane->state.strata.model_count;
+    survey->mixes = weir_alloc(survey->coarse.count * models, sizeof *survey->mixes);
+    for (size_t i = 0; i < survey->coarse.count; i++)
+        mix_cohort(survey, survey->coarse.cohorts[i].slice, &survey->mixes[i * models]);
+}
+
+const weir_mix_of_segments *weir_survey_mixes(const weir_survey *survey, const weir_cohort *cohort)
+{
+    bool unit = survey->lane->cohorts->in_events;
+    for (size_t i = 0; i < survey->coarse.count; i++)
+        if (survey->coarse.cohorts[i].slice->sums.newest.at[unit] >= cohort->slice->sums.newest.at[unit])
+            return &survey->mixes[i * survey->lane->state.strata.model_count];
+    return NULL;
+}
+
+double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *mixes, const weir_cell *cell)
+{
+    const weir_profile *model = survey->models[cell->key.group];
+    size_t place = weir_profile_place(model, cell);
+    if (!mixes)
+        return model->rates[place];
+    const double *odds = mixes[cell->key.group].odds[cell->key.decision];
+    return weir_scale_odds(model->rates[place], odds[model->numbers[place] / WEIR_COARSE]);
 }

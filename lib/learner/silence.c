@@ -32,13 +32,14 @@ static void imply_reports(weir_survey *survey, int side)
     const weir_cohorts *all = &survey->pool;
     for (const weir_cohort *cohort = all->cohorts; cohort < all->cohorts + all->count; cohort++) {
         size_t age = weir_delay_bin(cohort->age);
+        const weir_mix_of_segments *mixes = weir_survey_mixes(survey, cohort);
         for (uint32_t i = 0; i < cohort->slice->count; i++) {
             const weir_cell *cell = &cohort->slice->cells[i];
             const weir_profile *profile = survey->models[cell->key.group];
             if (cell->key.side != side)
                 continue;
             double rate = profile && profile->fit
-                              ? profile->rates[weir_profile_place(profile, cell)]
+                              ? weir_survey_rate(survey, mixes, cell)
                               : weir_lane_belief(survey->lane, cell->key.group, cell);
             seen[age] += (double)cell->labels[1];
             expected[age] += isnan(rate) ? 0 : rate * (double)cell->events;

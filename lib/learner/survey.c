@@ -58,6 +58,7 @@ static void profile_free(weir_profile *profile)
     free(profile->numbers);
     free(profile->bins);
     free(profile->rates);
+    free(profile->odds);
     free(profile->curve.knots);
     weir_fit_free(profile->fit);
     free(profile);
@@ -181,7 +182,7 @@ static void gather(const weir_survey *survey, const weir_cohorts *all, weir_prof
         }
 }
 
-void weir_profile_take_fit(weir_profile *profile, weir_fit *fit)
+static void take_fit(weir_profile *profile, weir_fit *fit)
 {
     profile->fit = fit;
     for (size_t i = 0; i < profile->count; i++)
@@ -196,7 +197,7 @@ static void fit_models(weir_survey *survey)
         if (!profile || profile->labels[0] + profile->labels[1] <= 0)
             continue;
         weir_fit_free(profile->fit);
-        weir_profile_take_fit(profile,
+        take_fit(profile,
                               weir_fit_new(profile->bins, profile->count, profile->scale != NULL));
     }
 }
@@ -287,6 +288,8 @@ weir_survey *weir_survey_new(const weir_learner_lane *lane, bool judge_silence)
             survey->models[model]->curve = weir_fit_curve(survey->models[model]->fit);
     if (lane->segments)
         survey_segments(survey);
+    if (judge_silence && lane->segments)
+        weir_survey_mix_segments(survey);
     if (judge_silence)
         weir_survey_imply_reports(survey);
     return survey;
@@ -301,6 +304,7 @@ void weir_survey_free(weir_survey *survey)
     for (size_t i = 0; survey->strata && i < WEIR_STRATA; i++)
         profile_free(survey->strata[i]);
     free(survey->strata);
+    free(survey->mixes);
     free(survey->pool.cohorts);
     free(survey->coarse.cohorts);
     free(survey);

@@ -17,10 +17,19 @@ typedef struct {
     int64_t changed_at; /* in the cohorts' unit; older ones weigh only `faded` */
     double faded;
     weir_fit *fit;    /* NULL if it has nothing to learn from */
-    double *rates;    /* by place, with a fit */
+    double *rates;    /* by place: a model's by its fit, and a segment's by the pool */
     weir_curve curve; /* of a model with a fit */
     double distinct;  /* of a segment with a fit: the chance that it differs from the pool */
+    double *odds; /* likewise, by place: its odds over those of the pool */
 } weir_profile;
+
+/*
+ * Segments are decided by their own curves, so those that are passed at some score are not a fair
+ * mix of the pool. These are their odds over the pool's, by weir_decision and coarse bin.
+ */
+typedef struct {
+    double odds[2][WEIR_BINS / WEIR_COARSE];
+} weir_mix_of_segments;
 
 typedef struct {
     const weir_learner_lane *lane;
@@ -30,6 +39,7 @@ typedef struct {
     weir_scale *scales[WEIR_MODEL_SLOTS];
     weir_cohorts coarse;
     weir_profile **strata;       /* with --segment: by stratum, likewise */
+    weir_mix_of_segments *mixes; /* to judge silence: by coarse cohort, then by model */
     weir_delay_curve implied[2]; /* by side: the positives reported, over those expected */
 } weir_survey;
 
@@ -43,8 +53,8 @@ weir_survey *weir_survey_new(const weir_learner_lane *lane, bool judge_silence);
 void weir_survey_free(weir_survey *survey);
 
 /* Steps of weir_survey_new. `segments` are those of one model, by slot. */
-void weir_profile_take_fit(weir_profile *profile, weir_fit *fit);
 void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *pool);
+void weir_survey_mix_segments(weir_survey *survey);
 void weir_survey_imply_reports(weir_survey *survey);
 
 /* The place of a cell in its profile's bins. */
@@ -53,11 +63,20 @@ size_t weir_profile_place(const weir_profile *profile, const weir_cell *cell);
 /* The lowest base of the bin at a place. */
 double weir_profile_edge(const weir_profile *profile, size_t place);
 
+/* For each model, the mix in the coarse cohort that holds this one; NULL without --segment. */
+const weir_mix_of_segments *weir_survey_mixes(const weir_survey *survey, const weir_cohort *cohort);
+
+/* The chance of a positive in a cell of a model with a fit, given its cohort's `mixes`. */
+double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *mixes, const weir_cell *cell);
+
+/* Likewise, in a cell of a stratum with a fit. */
+double weir_survey_stratum_rate(const weir_survey *survey, const weir_cell *cell);
+
 /* The chance of a positive in a cell, by the policy in force or else by its scores; or NaN. */
 double weir_lane_belief(const weir_learner_lane *lane, unsigned model, const weir_cell *cell);
 
 /* What the silence of a cohort's events, on one side, does to their odds of being positive. */
-double weir_survey_silence(const weir_survey *survey, const weir_cohort *cohort, int side);
+double weir_survey_silence(const weir_survey *survey, const weir_cohort *cohort, int which);
 
 static inline double weir_scale_odds(double probability, double factor)
 {

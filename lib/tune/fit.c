@@ -156,10 +156,11 @@ static weir_fit *begin(const weir_bin *bins, size_t count, const double *rates)
                                .start = logit(rates[i])};
         information += bins[i].positives + bins[i].exposure / 100;
     }
-    for (double sum = 0; fit->anchor + 1 < count; fit->anchor++)
-        if ((sum += bins[fit->anchor].positives + bins[fit->anchor].exposure / 100) >=
-            information / 2)
-            break;
+    double lower = bins[0].positives + bins[0].exposure / 100;
+    while (lower < information / 2 && fit->anchor + 1 < count) {
+        fit->anchor++;
+        lower += bins[fit->anchor].positives + bins[fit->anchor].exposure / 100;
+    }
     for (size_t i = 0; i < count; i++)
         fit->nodes[i].place = fit->nodes[i].start - fit->nodes[fit->anchor].start;
     return fit;

@@ -60,12 +60,12 @@ static inline weir_settings usual_settings(void)
         .threshold = NAN,
         .explore_max_cost = INFINITY,
         .join = true,
-        .horizon = {10 * WEIR_DAY},
+        .horizon = {10 * WEIR_DAY, false},
         .unlabelled = WEIR_SILENCE_PASSED_NEGATIVE,
-        .windows = {{{2 * WEIR_DAY}, "2d"}},
+        .windows = {{{2 * WEIR_DAY, false}, "2d"}},
         .window_count = 1,
-        .retune = {WEIR_DAY},
-        .retune_window = {20 * WEIR_DAY},
+        .retune = {WEIR_DAY, false},
+        .retune_window = {20 * WEIR_DAY, false},
         .goal = {WEIR_OBJECTIVE_COST, NAN, NAN},
     };
 }
