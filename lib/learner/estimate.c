@@ -93,7 +93,8 @@ static void add_cell(weir_estimate *estimate, const weir_cell *cell, const silen
     size_t place = row ? weir_profile_place(profile, cell) : 0;
     const weir_survey *survey = estimate->survey;
     double rate = !row ? weir_lane_belief(survey->lane, group / estimate->per_model, cell)
-        : estimate->per_model > 1 ? weir_survey_stratum_rate(survey, cell) : weir_survey_rate(survey, estimate->mixes, cell);
+                  : estimate->per_model > 1 ? weir_survey_stratum_rate(survey, cell)
+                                            : weir_survey_rate(survey, estimate->mixes, cell);
     double events = (double)cell->silent;
     guess->events += events;
     guess->unverified += row ? 0 : events;

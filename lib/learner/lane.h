@@ -15,6 +15,7 @@
  */
 #pragma once
 
+#include "base/log.h"
 #include "learner/feed.h"
 #include "learner/strata.h"
 #include "policy/policy.h"
@@ -166,6 +167,12 @@ static inline bool weir_lane_retune_if_due(weir_learner_lane *lane)
 
 /* Takes over a policy, as the newest of those that can be pinned. */
 void weir_lane_remember(weir_learner_lane *lane, weir_policy *policy);
+
+/* Takes over a policy, and puts it in force. */
+void weir_lane_enforce(weir_learner_lane *lane, weir_policy *policy);
+
+/* A shadow's line carries its name. */
+void weir_lane_log(const weir_learner_lane *lane, weir_log_level level, const char *message);
 
 const char *weir_lane_status(const weir_learner_lane *lane);
 

@@ -1,4 +1,4 @@
-/* From a survey to the next policy, and the operator's say in it. */
+/* From a survey to the next policy. */
 #include "base/buffer.h"
 #include "base/log.h"
 #include "base/memory.h"
@@ -15,9 +15,6 @@
 
 /* A segment that is less likely than this to differ from the pool gets no rule of its own. */
 #define DISTINCT 0.1
-
-/* Past policies go into every snapshot, so fewer are kept when they have many segments. */
-#define PAST_RULES 4096
 
 static bool has_enough(const weir_profile *profile)
 {
@@ -186,37 +183,6 @@ static json_t *delays_json(const weir_survey *survey)
     return json_pack("{so}", horizon.in_events ? "events" : "seconds", curves);
 }
 
-void weir_lane_remember(weir_learner_lane *lane, weir_policy *policy)
-{
-    size_t last = 0;
-    while (last + 1 < WEIR_PAST_POLICIES && lane->past[last] &&
-           lane->past[last]->version != policy->version)
-        last++;
-    weir_policy_free(lane->past[last]);
-    memmove(lane->past + 1, lane->past, last * sizeof(weir_policy *));
-    lane->past[0] = policy;
-    size_t rules = policy->rule_count;
-    for (size_t i = 1; i < WEIR_PAST_POLICIES && lane->past[i]; i++)
-        if ((rules += lane->past[i]->rule_count) > PAST_RULES) {
-            weir_policy_free(lane->past[i]);
-            lane->past[i] = NULL;
-        }
-}
-
-static void enforce(weir_learner_lane *lane, weir_policy *policy)
-{
-    weir_policy_free(lane->policy);
-    lane->policy = policy;
-}
-
-static void log_lane(const weir_learner_lane *lane, weir_log_level level, const char *message)
-{
-    if (lane->shadow)
-        weir_log(level, "shadow %s: %s", lane->settings.name, message);
-    else
-        weir_log(level, "%s", message);
-}
-
 /* Exploring helps only if the other side's labels can be learned from. */
 static bool wants_exploring(const weir_survey *survey, int side)
 {
@@ -244,7 +210,7 @@ static void issue_policy(weir_learner_lane *lane, const weir_survey *survey, boo
     policy->evidence =
         json_pack("{sssIsoso}", "window", weir_span_format(lane->settings.retune_window, window),
                   "events", (json_int_t)lane->state.now.at[1], "fits", fits, "left_out", left_out);
-    enforce(lane, policy);
+    weir_lane_enforce(lane, policy);
     weir_lane_remember(lane, weir_policy_copy(policy));
 }
 
@@ -261,7 +227,7 @@ static void log_policy(const weir_learner_lane *lane)
         weir_buffer_printf(&line, " flags from score %.4g", threshold);
     char *evidence = weir_must(json_dumps(policy->evidence, JSON_COMPACT | JSON_REAL_PRECISION(6)));
     weir_buffer_printf(&line, ": %s", evidence);
-    log_lane(lane, WEIR_LOG_INFO, weir_buffer_string(&line));
+    weir_lane_log(lane, WEIR_LOG_INFO, weir_buffer_string(&line));
     free(evidence);
     weir_buffer_free(&line);
 }
@@ -329,7 +295,7 @@ static void log_hold(weir_learner_lane *lane, weir_hold hold)
     if (hold != state->hold && hold != WEIR_NO_HOLD) {
         char line[WEIR_REASON_SIZE + 32];
         snprintf(line, sizeof line, "holding the policy: %s", state->reason);
-        log_lane(lane, hold == WEIR_HOLD_GUARDED ? WEIR_LOG_WARNING : WEIR_LOG_INFO, line);
+        weir_lane_log(lane, hold == WEIR_HOLD_GUARDED ? WEIR_LOG_WARNING : WEIR_LOG_INFO, line);
     }
     state->hold = hold;
 }
@@ -375,55 +341,4 @@ bool weir_lane_retune(weir_learner_lane *lane)
     state->next_retune =
         (weir_floor_divide(state->now.at[every.in_events], every.length) + 1) * every.length;
     return !first && !state->frozen && refit(lane);
-}
-
-static bool pin(weir_learner_lane *lane, uint32_t version)
-{
-    for (size_t i = 0; i < WEIR_COUNT(lane->past); i++)
-        if (lane->past[i] && lane->past[i]->version == version) {
-            enforce(lane, weir_policy_copy(lane->past[i]));
-            return true;
-        }
-    weir_log(WEIR_LOG_WARNING, "cannot pin policy %" PRIu32 ": it is not among those kept",
-             version);
-    return false;
-}
-
-/* To resume is also to say that a feed which looks starved is as it should be. */
-static void resume(weir_learner_lane *lane)
-{
-    weir_lane_state *state = &lane->state;
-    for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++)
-        if (feed->starved)
-            weir_feed_forget(feed);
-    state->frozen = false;
-    state->hold = WEIR_NO_HOLD;
-    state->labels_at_retune = 0;
-    state->reason[0] = '\0';
-    log_lane(lane, WEIR_LOG_INFO, "resumed by an operator");
-}
-
-bool weir_lane_command(weir_learner_lane *lane, weir_command command, uint32_t version)
-{
-    if (command == WEIR_RESUME) {
-        resume(lane);
-        return false;
-    }
-    if (command == WEIR_PIN && !pin(lane, version))
-        return false;
-    lane->state.frozen = true;
-    snprintf(lane->state.reason, sizeof lane->state.reason,
-             "an operator %s policy %" PRIu32 "; `weir policy resume` lets go",
-             command == WEIR_PIN ? "pinned" : "froze", lane->policy->version);
-    log_lane(lane, WEIR_LOG_INFO, lane->state.reason);
-    return command == WEIR_PIN;
-}
-
-const char *weir_lane_status(const weir_learner_lane *lane)
-{
-    if (lane->state.frozen)
-        return "frozen";
-    if (!lane->settings.retune.length)
-        return "static";
-    return lane->state.hold == WEIR_NO_HOLD ? "learning" : "holding";
 }

@@ -71,29 +71,35 @@ void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *poo
 
 static double pooled_rate(const weir_survey *survey, const weir_cell *cell)
 {
-    return weir_curve_at(&survey->models[cell->key.group / WEIR_SEGMENT_SLOTS]->curve, weir_cell_base(cell));
+    return weir_curve_at(&survey->models[cell->key.group / WEIR_SEGMENT_SLOTS]->curve,
+                         weir_cell_base(cell));
 }
 
 double weir_survey_stratum_rate(const weir_survey *survey, const weir_cell *cell)
 {
     const weir_profile *segment = survey->strata[cell->key.group];
-    return weir_scale_odds(pooled_rate(survey, cell), segment->odds[weir_profile_place(segment, cell)]);
+    return weir_scale_odds(pooled_rate(survey, cell),
+                           segment->odds[weir_profile_place(segment, cell)]);
 }
 
 typedef struct {
     double events, pooled, apart; /* the last two are expected positives */
 } mix_sums;
 
-static void mix_cohort(const weir_survey *survey, const weir_slice *slice, weir_mix_of_segments *mixes)
+static void mix_cohort(const weir_survey *survey, const weir_slice *slice,
+                       weir_mix_of_segments *mixes)
 {
-    enum { BINS = WEIR_BINS / WEIR_COARSE };
+    enum {
+        BINS = WEIR_BINS / WEIR_COARSE
+    };
     size_t count = survey->lane->state.strata.model_count * 2 * BINS;
     mix_sums *sums = weir_alloc(count, sizeof *sums);
     for (const weir_cell *cell = slice->cells; cell < slice->cells + slice->count; cell++) {
         const weir_profile *segment = survey->strata[cell->key.group];
         if (!segment || !segment->fit || cell->events <= 0)
             continue;
-        size_t place = weir_profile_place(segment, cell), model = cell->key.group / WEIR_SEGMENT_SLOTS;
+        size_t place = weir_profile_place(segment, cell),
+               model = cell->key.group / WEIR_SEGMENT_SLOTS;
         double events = (double)cell->events, rate = pooled_rate(survey, cell);
         mix_sums *sum = &sums[(model * 2 + cell->key.decision) * BINS + segment->numbers[place]];
         sum->events += events;
@@ -102,7 +108,8 @@ static void mix_cohort(const weir_survey *survey, const weir_slice *slice, weir_
     }
     for (size_t i = 0; i < count; i++) {
         double events = fmax(sums[i].events, 1);
-        mixes[i / BINS / 2].odds[i / BINS % 2][i % BINS] = odds_over(sums[i].apart / events, sums[i].pooled / events);
+        mixes[i / BINS / 2].odds[i / BINS % 2][i % BINS] =
+            odds_over(sums[i].apart / events, sums[i].pooled / events);
     }
     free(sums);
 }
@@ -119,12 +126,14 @@ const weir_mix_of_segments *weir_survey_mixes(const weir_survey *survey, const w
 {
     bool unit = survey->lane->cohorts->in_events;
     for (size_t i = 0; i < survey->coarse.count; i++)
-        if (survey->coarse.cohorts[i].slice->sums.newest.at[unit] >= cohort->slice->sums.newest.at[unit])
+        if (survey->coarse.cohorts[i].slice->sums.newest.at[unit] >=
+            cohort->slice->sums.newest.at[unit])
             return &survey->mixes[i * survey->lane->state.strata.model_count];
     return NULL;
 }
 
-double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *mixes, const weir_cell *cell)
+double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *mixes,
+                        const weir_cell *cell)
 {
     const weir_profile *model = survey->models[cell->key.group];
     size_t place = weir_profile_place(model, cell);

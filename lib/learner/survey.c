@@ -197,8 +197,7 @@ static void fit_models(weir_survey *survey)
         if (!profile || profile->labels[0] + profile->labels[1] <= 0)
             continue;
         weir_fit_free(profile->fit);
-        take_fit(profile,
-                              weir_fit_new(profile->bins, profile->count, profile->scale != NULL));
+        take_fit(profile, weir_fit_new(profile->bins, profile->count, profile->scale != NULL));
     }
 }
 

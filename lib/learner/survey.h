@@ -20,7 +20,7 @@ typedef struct {
     double *rates;    /* by place: a model's by its fit, and a segment's by the pool */
     weir_curve curve; /* of a model with a fit */
     double distinct;  /* of a segment with a fit: the chance that it differs from the pool */
-    double *odds; /* likewise, by place: its odds over those of the pool */
+    double *odds;     /* likewise, by place: its odds over those of the pool */
 } weir_profile;
 
 /*
@@ -67,7 +67,8 @@ double weir_profile_edge(const weir_profile *profile, size_t place);
 const weir_mix_of_segments *weir_survey_mixes(const weir_survey *survey, const weir_cohort *cohort);
 
 /* The chance of a positive in a cell of a model with a fit, given its cohort's `mixes`. */
-double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *mixes, const weir_cell *cell);
+double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *mixes,
+                        const weir_cell *cell);
 
 /* Likewise, in a cell of a stratum with a fit. */
 double weir_survey_stratum_rate(const weir_survey *survey, const weir_cell *cell);

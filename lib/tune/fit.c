@@ -173,8 +173,10 @@ weir_fit *weir_fit_new(const weir_bin *bins, size_t count, bool raw)
     double *rates = weir_alloc(count, sizeof *rates), events = 0, lower = 0;
     for (size_t i = 0; i < count; i++)
         events += bins[i].events;
-    for (size_t i = 0; i < count; lower += bins[i++].events)
+    for (size_t i = 0; i < count; i++) {
         rates[i] = raw ? (lower + bins[i].events / 2) / events : bins[i].base;
+        lower += bins[i].events;
+    }
     weir_fit *fit = begin(bins, count, rates);
     free(rates);
     fit->raw = raw;
@@ -197,10 +199,10 @@ weir_fit *weir_fit_new(const weir_bin *bins, size_t count, bool raw)
 weir_fit *weir_fit_segment(const weir_bin *bins, size_t count, const double *pooled)
 {
     weir_fit *fit = begin(bins, count, pooled);
-    fit->level_precision = 1;
-    fit->tilt_precision = 25;
+    fit->level_precision = 0.5;
+    fit->tilt_precision = 9;
     double alike = weigh(fit);
-    fit->support = solve(fit, 0.02) - alike;
+    fit->support = solve(fit, 0.05) - alike;
     return fit;
 }
 

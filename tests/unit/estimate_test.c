@@ -111,7 +111,8 @@ static void segments_that_are_decided_apart_do_not_bias_a_window(void **state)
         in.split = 4;
         world_run(&in, 20);
         world_run(&in, 2);
-        errors += (stat_of(in.learner, "windows.2d.estimated.cost") - in.cost) / stat_of(in.learner, "windows.2d.estimated.cost_sd");
+        errors += (stat_of(in.learner, "windows.2d.estimated.cost") - in.cost) /
+                  stat_of(in.learner, "windows.2d.estimated.cost_sd");
         world_end(&in);
     }
     assert_between(errors / 10, -1, 1);
@@ -146,7 +147,7 @@ int main(void)
         cmocka_unit_test(scores_stand_in_until_there_are_labels),
         cmocka_unit_test(a_reported_positive_does_not_count_twice),
         cmocka_unit_test(the_share_that_no_label_can_check_is_told),
-cmocka_unit_test(segments_that_are_decided_apart_do_not_bias_a_window),
+        cmocka_unit_test(segments_that_are_decided_apart_do_not_bias_a_window),
         cmocka_unit_test(totals_outlive_every_window),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

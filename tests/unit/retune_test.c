@@ -242,10 +242,11 @@ static void exploring_samples_the_blind_side(void **state)
     assert_between(regret(&in), 0.98, 1.08);
 }
 
-static double cost_of_segments(bool segmented, double split)
+static double cost_of_segments(bool segmented, double split, int tuner)
 {
     weir_settings settings = usual_settings();
     settings.segmented = segmented;
+    settings.tuner = (weir_tuner)tuner;
     world in = world_start(settings, ALL_LABELLED, 40);
     in.split = split;
     world_run(&in, 50);
@@ -256,8 +257,12 @@ static double cost_of_segments(bool segmented, double split)
 static void segments_pay_where_they_differ_and_cost_nothing_elsewhere(void **state)
 {
     (void)state;
-    assert_between(cost_of_segments(true, 4) / cost_of_segments(false, 4), 0.8, 0.95);
-    assert_between(cost_of_segments(true, 1) / cost_of_segments(false, 1), 0.99, 1.01);
+    for (int tuner = 0; tuner < 2; tuner++) {
+        assert_between(cost_of_segments(true, 4, tuner) / cost_of_segments(false, 4, tuner), 0.8,
+                       0.95);
+        assert_between(cost_of_segments(true, 1, tuner) / cost_of_segments(false, 1, tuner), 0.99,
+                       1.01);
+    }
 }
 
 static void new_models_start_afresh_for_ever(void **state)
