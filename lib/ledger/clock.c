@@ -77,7 +77,7 @@ static void doubt(weir_clock *clock, weir_time time, uint64_t id)
 
 static weir_time see_record(weir_clock *clock, weir_time time, uint64_t id)
 {
-    if (time == WEIR_NO_TIME)
+    if (time == WEIR_NO_TIME || time == WEIR_WITH_ITS_EVENT)
         return clock->now;
     if (clock->now == WEIR_NO_TIME)
         jump(clock, time);

@@ -6,6 +6,9 @@
 
 #define WEIR_NAME_SIZE 64
 
+/* The time of a label from a file without times: it applies right after its event, however late. */
+#define WEIR_WITH_ITS_EVENT (WEIR_NO_TIME + 1)
+
 typedef enum {
     WEIR_ENTRY_EVENT,     /* an event was decided in `lane`; its shadows' entries follow lane 0's */
     WEIR_ENTRY_LABEL,     /* a label became known at `time`; it is for every lane */

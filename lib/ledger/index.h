@@ -15,7 +15,7 @@
  */
 #pragma once
 
-#include "ledger/queue.h"
+#include "ledger/shard.h"
 
 #define WEIR_SHARDS 64
 #define WEIR_HINT_BURST 4
@@ -23,31 +23,19 @@
     INT64_C(2000000000) /* so that the low half of a number tells live from dead */
 
 typedef struct {
-    uint32_t prints[8]; /* they fill from the front; 0 is free */
-    uint32_t rows[8];
-} weir_bucket;
-
-typedef struct {
-    weir_bucket **pages;
-    uint32_t page_count;
-    uint32_t room; /* slots that may still be filled */
-} weir_table;
-
-typedef struct {
     uint64_t *places; /* of the table's pages */
     uint32_t page_count;
     uint32_t filter_page_count;
     uint64_t **filter;
     int64_t end; /* its rows are numbered below this */
-} weir_cold_table;
+} weir_cold_shard;
 
 /* Zeroed but for its first two members, it is empty. */
 typedef struct {
     weir_queue *queue;
     size_t filter_pages; /* at most, for each shard */
-    size_t resident;     /* pages of tables */
-    weir_table hot[WEIR_SHARDS];
-    weir_cold_table cold[WEIR_SHARDS];
+    weir_shard hot[WEIR_SHARDS];
+    weir_cold_shard cold[WEIR_SHARDS];
 } weir_index;
 
 /* Gives back its memory, and leaves it empty. */
@@ -66,6 +54,9 @@ void weir_index_renew(weir_index *index, uint64_t hash, int64_t old, weir_row *r
  */
 void weir_index_expect(const weir_index *index, const uint64_t newer[WEIR_HINT_BURST],
                        const uint64_t older[WEIR_HINT_BURST]);
+
+/* The pages of its tables that are in memory. */
+size_t weir_index_resident(const weir_index *index);
 
 /* Moves the largest shard to the spill. False if none went. */
 bool weir_index_spill(weir_index *index);

@@ -13,25 +13,10 @@
  */
 #include "ledger/join.h"
 
-#include "base/memory.h"
 #include "base/random.h"
-#include "ledger/index.h"
-#include "ledger/row.h"
+#include "ledger/shelves.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
-
-#define LEAST_MEMORY ((size_t)8 << 20)
 #define SWEEPS_PER_HORIZON 256
-#define PAST_MEMORY "pending events are being forgotten: they need more than --max-memory"
-
-enum {
-    EVENTS,
-    EARLY,
-    TIMELESS,
-    SHELVES
-};
 
 /*
  * The row of a waiting label has the time at which it came, in the horizon's unit. Its first word
@@ -42,90 +27,9 @@ enum {
     CHANGES
 };
 
-typedef struct {
-    weir_queue queue;
-    weir_index index;
-    int64_t front; /* nothing at the head is due before the cutoff passes this */
-} shelf;
-
-/* What a snapshot holds besides the shelves. */
-typedef struct {
-    uint64_t key;
-    uint64_t labels[WEIR_MATCH_KINDS];
-    int64_t jumps;          /* of the clock, that have been followed */
-    int64_t sure[TIMELESS]; /* rows from this number on were filed while the clock was in doubt */
-    weir_time newest;       /* of the events */
-    int64_t disordered_to;  /* events below this number may be stuck */
-    weir_time next_sweep;   /* a cutoff */
-    int64_t troubled_to;    /* a position: until then, something that was forgotten may be missed */
-    char trouble[sizeof(weir_error)];
-} join_state;
-
-struct weir_join {
-    weir_span horizon;
-    const weir_clock *clock;
-    weir_join_observer observer;
-    weir_join_counts counts;
-    join_state state;
-    uint64_t hints[2][WEIR_HINT_BURST];
-    size_t hint_count;
-    uint64_t failures; /* of the spill, that have been reported */
-    weir_pool pool;
-    shelf shelves[SHELVES];
-};
-
-weir_join *weir_join_new(weir_span horizon, const weir_clock *clock, weir_join_observer observer,
-                         weir_join_limits limits)
-{
-    weir_join *join = weir_alloc(1, sizeof *join);
-    join->horizon = horizon;
-    join->clock = clock;
-    join->observer = observer;
-    join->state.jumps = clock->jumps;
-    join->state.newest = join->state.next_sweep = join->state.troubled_to = WEIR_NO_TIME;
-    if (getentropy(&join->state.key, sizeof join->state.key) != 0)
-        join->state.key = (uintptr_t)join;
-
-    size_t memory = limits.max_memory ? limits.max_memory : SIZE_MAX;
-    size_t pages = (memory > LEAST_MEMORY ? memory : LEAST_MEMORY) / WEIR_PAGE_SIZE;
-    join->pool.limit = pages - pages / 32; /* the rest is for the lists of pages */
-    join->pool.spill = limits.spill;
-    for (size_t i = 0; i < SHELVES; i++) {
-        shelf *each = &join->shelves[i];
-        each->queue.pool = &join->pool;
-        each->index.queue = &each->queue;
-        each->index.filter_pages = pages / WEIR_SHARDS / (i == EVENTS ? 4 : 8);
-        each->front = INT64_MIN;
-    }
-    return join;
-}
-
-void weir_join_free(weir_join *join)
-{
-    if (!join)
-        return;
-    for (size_t i = 0; i < SHELVES; i++) {
-        weir_index_free(&join->shelves[i].index);
-        weir_queue_free(&join->shelves[i].queue);
-    }
-    weir_pool_free(&join->pool);
-    free(join);
-}
-
-static inline bool is_empty(const shelf *from)
-{
-    return from->queue.head == from->queue.tail;
-}
-
 static inline uint64_t hash_of(const weir_join *join, uint64_t id)
 {
     return weir_mix(id ^ join->state.key);
-}
-
-/* The present, in the horizon's unit. */
-static inline int64_t position(const weir_join *join)
-{
-    return join->horizon.in_events ? join->shelves[EVENTS].queue.tail : join->clock->now;
 }
 
 /* What stands before this has passed the horizon. */
@@ -133,23 +37,6 @@ static inline int64_t cutoff(const weir_join *join)
 {
     int64_t from = join->horizon.in_events ? position(join) : join->clock->settled;
     return from > INT64_MIN + join->horizon.length ? from - join->horizon.length : INT64_MIN;
-}
-
-static void tell_matured(void *context, int64_t number, const weir_row *row)
-{
-    const weir_join *join = context;
-    weir_pending event;
-    weir_row_event(row, number, &event);
-    join->observer.matured(join->observer.context, &event);
-}
-
-/* Lets go of the row that weir_queue_front has just found. */
-static inline void take_front(weir_join *join, shelf *from)
-{
-    weir_row row;
-    weir_queue_pop(&from->queue, &row);
-    if (from == &join->shelves[EVENTS])
-        tell_matured(join, from->queue.head - 1, &row);
 }
 
 static void tell_change(const weir_join *join,
@@ -161,110 +48,6 @@ static void tell_change(const weir_join *join,
     weir_pending is;
     weir_row_event(after, number, &is);
     tell(join->observer.context, &was, &is);
-}
-
-/* Memory. */
-
-static void report_trouble(weir_join *join, const char *trouble)
-{
-    join_state *state = &join->state;
-    bool spill_failed = join->failures != join->pool.failures;
-    (void)snprintf(state->trouble, sizeof state->trouble, "%s%s%.900s", trouble,
-                   spill_failed ? ", and spilling to disk failed: " : "",
-                   spill_failed ? join->pool.error.message : "");
-    if (state->troubled_to < position(join))
-        state->troubled_to = position(join);
-    join->failures = join->pool.failures;
-    join->counts.trouble = state->trouble;
-}
-
-/* Room is kept for a rebuild; but one that needs a quarter of it all may pass the limit instead. */
-static inline bool is_short_of_memory(const weir_join *join)
-{
-    size_t most = join->pool.limit / 4;
-    return join->pool.used + (join->pool.reserve < most ? join->pool.reserve : most) >
-           join->pool.limit;
-}
-
-/* Rows go first, as only a label needs one, while every event needs the index. */
-static bool spill_some(weir_join *join)
-{
-    weir_queue *queue = &join->shelves[0].queue;
-    weir_index *index = &join->shelves[0].index;
-    for (size_t i = 1; i < SHELVES; i++) {
-        if (join->shelves[i].queue.resident > queue->resident)
-            queue = &join->shelves[i].queue;
-        if (join->shelves[i].index.resident > index->resident)
-            index = &join->shelves[i].index;
-    }
-    if (queue->resident > join->pool.limit / 8 || queue->resident > index->resident)
-        return weir_queue_spill(queue);
-    return weir_index_spill(index);
-}
-
-static void spill_enough(void *context)
-{
-    weir_join *join = context;
-    while (join->pool.spill && is_short_of_memory(join) && spill_some(join))
-        continue;
-}
-
-/* Forgets a page of rows. False if that was the last. */
-static bool forget_page(weir_join *join, shelf *from)
-{
-    if (from == &join->shelves[TIMELESS])
-        join->state.troubled_to = INT64_MAX;
-    int64_t page = from->queue.head_page;
-    for (weir_time time; weir_queue_front(&from->queue, &time);) {
-        if (from->queue.head_page != page)
-            return true;
-        take_front(join, from);
-    }
-    weir_index_free(&from->index);
-    return false;
-}
-
-/* A flood of orphans may push out events only until it has a small share of the memory. */
-static shelf *least_needed(weir_join *join)
-{
-    shelf *shelves = join->shelves;
-    bool flooded = shelves[EARLY].queue.resident > join->pool.limit / 16;
-    if (!flooded && !is_empty(&shelves[EVENTS]))
-        return &shelves[EVENTS];
-    return &shelves[flooded || is_empty(&shelves[TIMELESS]) ? EARLY : TIMELESS];
-}
-
-static void make_room(weir_join *join)
-{
-    spill_enough(join);
-    if (!is_short_of_memory(join))
-        return;
-    report_trouble(join, PAST_MEMORY);
-    while (is_short_of_memory(join) && forget_page(join, least_needed(join)))
-        continue;
-}
-
-/* Follows each push. */
-static inline void keep_in_bounds(weir_join *join, shelf *grown)
-{
-    if (is_short_of_memory(join))
-        make_room(join);
-    if (grown->queue.tail - grown->queue.head > WEIR_MOST_ROWS) {
-        report_trouble(join, "the --horizon holds over 2 billion events, the most that weir can");
-        forget_page(join, grown);
-    }
-}
-
-/* Ends each call that changes the join. */
-static inline void tidy(weir_join *join)
-{
-    if (join->pool.failures != join->failures)
-        report_trouble(join, PAST_MEMORY);
-    uint64_t held = 0;
-    for (size_t i = 0; i < SHELVES; i++)
-        held += (uint64_t)(join->shelves[i].queue.tail - join->shelves[i].queue.head);
-    join->counts.held = held;
-    join->counts.unlabelled = (uint64_t)join->shelves[EVENTS].queue.unlabelled;
 }
 
 /* Time. */
@@ -291,6 +74,8 @@ static void follow_jump(weir_join *join)
     refile(join, EVENTS, join->clock->afresh ? 0 : state->sure[EVENTS]);
     if (!join->horizon.in_events)
         refile(join, EARLY, join->clock->afresh ? 0 : state->sure[EARLY]);
+    if (join->clock->afresh)
+        state->origin = join->clock->landing;
     state->newest = join->clock->landing;
     state->next_sweep = WEIR_NO_TIME;
     state->jumps = join->clock->jumps;
@@ -321,11 +106,11 @@ static void mature_events(weir_join *join, int64_t before)
     }
 }
 
-static void expire_labels(weir_join *join, int64_t before)
+static void expire_labels(weir_join *join, shelf *labels, int64_t before)
 {
-    shelf *early = &join->shelves[EARLY];
-    while (weir_queue_front(&early->queue, &early->front) && early->front < before)
-        take_front(join, early);
+    for (; weir_queue_front(&labels->queue, &labels->front); take_front(join, labels))
+        if ((labels->front == WEIR_NO_TIME ? join->state.origin : labels->front) >= before)
+            return;
 }
 
 void weir_join_advance(weir_join *join)
@@ -339,7 +124,7 @@ void weir_join_advance(weir_join *join)
     if (events->front < before)
         mature_events(join, before);
     if (join->shelves[EARLY].front < before && !is_empty(&join->shelves[EARLY]))
-        expire_labels(join, before);
+        expire_labels(join, &join->shelves[EARLY], before);
     if (events->queue.head < state->disordered_to && before > state->next_sweep) {
         weir_queue_sweep(&events->queue, before, tell_matured, join);
         state->next_sweep = before + join->horizon.length / SWEEPS_PER_HORIZON;
@@ -437,17 +222,21 @@ static void claim_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_ro
 void weir_join_label(weir_join *join, uint64_t id, weir_time time, weir_label label)
 {
     follow_clock(join);
+    bool timeless = time == WEIR_WITH_ITS_EVENT || (time == WEIR_NO_TIME && !join->clock->jumps &&
+                                                    !join->shelves[EVENTS].queue.tail);
+    time = label_time(join, timeless ? WEIR_NO_TIME : time);
     uint64_t hash = hash_of(join, id);
-    time = label_time(join, time);
     weir_row row;
     int64_t number = weir_index_find(&join->shelves[EVENTS].index, hash, &row);
-    if (number >= 0) {
+    if (number >= 0)
         apply_label(join, number, &row, time, label);
-    } else {
+    else
         join->counts.labels[WEIR_ORPHAN]++;
-        bool timeless = time == WEIR_NO_TIME && join->shelves[EVENTS].queue.tail == 0;
-        if (id != WEIR_NO_ID)
-            keep_waiting(join, &join->shelves[timeless ? TIMELESS : EARLY], hash, time, label);
+    if (number < 0 && id != WEIR_NO_ID) {
+        if (timeless)
+            expire_labels(join, &join->shelves[TIMELESS], cutoff(join));
+        keep_waiting(join, &join->shelves[timeless ? TIMELESS : EARLY], hash,
+                     timeless ? WEIR_NO_TIME : time, label);
         mark_sure(join, EARLY);
     }
     tidy(join);
@@ -511,34 +300,4 @@ void weir_join_expect(weir_join *join, uint64_t id)
     for (size_t i = 0; i < SHELVES; i++)
         if (!is_empty(&join->shelves[i]))
             weir_index_expect(&join->shelves[i].index, newer, older);
-}
-
-const weir_join_counts *weir_join_count(const weir_join *join)
-{
-    return &join->counts;
-}
-
-void weir_join_save(const weir_join *join, weir_writer *writer)
-{
-    join_state state = join->state;
-    memcpy(state.labels, join->counts.labels, sizeof state.labels);
-    weir_put(writer, &state, sizeof state);
-    for (size_t i = 0; i < SHELVES; i++) {
-        weir_queue_save(&join->shelves[i].queue, writer);
-        weir_index_save(&join->shelves[i].index, writer);
-    }
-}
-
-bool weir_join_load(weir_join *join, weir_reader *reader)
-{
-    if (!weir_get(reader, &join->state, sizeof join->state))
-        return false;
-    memcpy(join->counts.labels, join->state.labels, sizeof join->counts.labels);
-    join->counts.trouble = join->state.trouble[0] ? join->state.trouble : NULL;
-    for (size_t i = 0; i < SHELVES; i++)
-        if (!weir_queue_load(&join->shelves[i].queue, reader) ||
-            !weir_index_load(&join->shelves[i].index, reader, spill_enough, join))
-            return false;
-    tidy(join);
-    return true;
 }

@@ -71,8 +71,9 @@ bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event);
 
 /*
  * A negative or a positive, with its own time or WEIR_NO_TIME. The latest wins: by time, and then
- * by arrival. One that finds no event waits for a horizon; or for good, if it has no time and
- * comes before the clock has started.
+ * by arrival. One that finds no event waits for a horizon. One whose time is WEIR_WITH_ITS_EVENT,
+ * or that has none and comes before the clock has started, waits until more of its kind come over
+ * a horizon later: that is, at least until the next file of them.
  */
 void weir_join_label(weir_join *join, uint64_t id, weir_time time, weir_label label);
 

@@ -453,6 +453,21 @@ static void labels_read_ahead_of_the_stream_never_expire(void **state)
     free_rig(self);
 }
 
+static void each_file_of_labels_waits_for_its_events_and_clears_old_orphans(void **state)
+{
+    (void)state;
+    rig *self = small_rig(10);
+    for (uint64_t file = 1; file <= 5; file++) {
+        for (uint64_t id = file * 1000; id < file * 1000 + 150; id++)
+            label(self, id, WEIR_WITH_ITS_EVENT, WEIR_POSITIVE);
+        assert_int_equal(weir_join_count(self->join)->held, 150 + (file > 1 ? 11 : 0));
+        for (uint64_t id = file * 1000 + 50; id < file * 1000 + 150; id++)
+            event(self, id, SECONDS(id));
+        assert_labels(self, file * 100, 0, 0, file * 50);
+    }
+    free_rig(self);
+}
+
 static void events_without_ids_are_all_counted_and_mature(void **state)
 {
     (void)state;
@@ -521,6 +536,7 @@ int main(void)
         cmocka_unit_test(labels_for_one_id_wait_as_one),
         cmocka_unit_test(the_latest_label_wins_whenever_it_arrives),
         cmocka_unit_test(labels_read_ahead_of_the_stream_never_expire),
+        cmocka_unit_test(each_file_of_labels_waits_for_its_events_and_clears_old_orphans),
         cmocka_unit_test(events_without_ids_are_all_counted_and_mature),
         cmocka_unit_test(the_first_event_after_a_long_gap_keeps_its_horizon),
         cmocka_unit_test(an_event_with_a_wild_first_time_matures_with_the_rest),

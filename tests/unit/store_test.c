@@ -6,6 +6,7 @@
 #include "store_sqlite/steering.h"
 #include "store_sqlite/store_sqlite.h"
 
+#include <fcntl.h>
 #include <ftw.h>
 #include <math.h>
 #include <sqlite3.h>
@@ -181,20 +182,19 @@ static int64_t query(const rig *self, const char *sql)
 static weir_buffer read_file(const char *path)
 {
     weir_buffer bytes = {0};
-    FILE *file = fopen(path, "rb");
-    assert_non_null(file);
-    for (size_t got = 1; got; bytes.size += got)
-        got = fread(weir_buffer_reserve(&bytes, 65536), 1, 65536, file);
-    fclose(file);
+    int file = open(path, O_RDONLY);
+    assert_true(file >= 0);
+    for (ssize_t got; (got = read(file, weir_buffer_reserve(&bytes, 65536), 65536)) > 0;)
+        bytes.size += (size_t)got;
+    close(file);
     return bytes;
 }
 
 static void write_file(const char *path, const char *bytes, size_t size)
 {
-    FILE *file = fopen(path, "wb");
-    assert_non_null(file);
-    assert_int_equal(fwrite(bytes, 1, size, file), size);
-    assert_int_equal(fclose(file), 0);
+    int file = creat(path, 0644);
+    assert_int_equal(write(file, bytes, size), size);
+    close(file);
 }
 
 static void assert_refused_untouched(rig *self, weir_status status, const char *cause)
