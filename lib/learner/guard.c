@@ -114,10 +114,11 @@ static void describe_starving(const weir_learner_lane *lane, int side, supply fo
 {
     char span[WEIR_TIME_SIZE];
     bool in_events = lane->settings.horizon.in_events;
-    int64_t unit = in_events                    ? 1
-                   : found.span > 10 * WEIR_DAY ? WEIR_DAY
-                   : found.span > 5 * WEIR_HOUR ? WEIR_HOUR
-                                                : WEIR_SECOND;
+    int64_t unit = in_events                        ? 1
+                   : found.span > 10 * WEIR_DAY     ? WEIR_DAY
+                   : found.span > 5 * WEIR_HOUR     ? WEIR_HOUR
+                   : found.span > 300 * WEIR_SECOND ? 60 * WEIR_SECOND
+                                                    : WEIR_SECOND;
     weir_span_format((weir_span){(found.span + unit - 1) / unit * unit, in_events}, span);
     snprintf(reason, size,
              "the label feed has %s: %.0f labels for %s events came in the last %s, where about "

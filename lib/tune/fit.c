@@ -183,16 +183,19 @@ weir_fit *weir_fit_new(const weir_bin *bins, size_t count, bool raw)
     fit->level_precision = raw ? 1 / 100.0 : 1 / 9.0;
     fit->tilt_precision = raw ? 1 : 9;
 
+    size_t size = sizeof *fit + count * sizeof(node);
+    weir_fit *rougher = weir_alloc(1, size);
     double best = solve(fit, roughness[0]);
+    memcpy(rougher, fit, size);
     for (size_t i = 1; i < WEIR_COUNT(roughness); i++) {
-        double support = solve(fit, roughness[i]);
+        double support = solve(rougher, roughness[i]);
         /* Doubt that is too small does more harm than doubt that is too large: near ties go on. */
-        if (support < best - 0.5) {
-            solve(fit, roughness[i - 1]);
+        if (support < best - 0.5)
             break;
-        }
+        memcpy(fit, rougher, size);
         best = fmax(best, support);
     }
+    free(rougher);
     return fit;
 }
 
@@ -303,16 +306,14 @@ weir_curve weir_fit_curve(const weir_fit *fit)
 weir_curve weir_fit_segment_curve(const weir_fit *fit, const weir_curve *pooled)
 {
     /* A shift in the logit bends what was straight, so each piece is cut into a few. */
-    enum {
-        PARTS = 4
-    };
-    weir_curve curve = {weir_alloc(PARTS * pooled->count, sizeof(weir_knot)), 0};
+    const size_t parts = 4;
+    weir_curve curve = {weir_alloc(parts * pooled->count, sizeof(weir_knot)), 0};
     const node *low = fit->nodes, *last = low + fit->count - 1;
-    for (size_t i = 0; i <= PARTS * (pooled->count - 1); i++) {
-        const weir_knot *piece = &pooled->knots[i / PARTS];
+    for (size_t i = 0; i <= parts * (pooled->count - 1); i++) {
+        const weir_knot *piece = &pooled->knots[i / parts];
         double base = piece->base;
-        if (i % PARTS)
-            base += (piece[1].base / PARTS - base / PARTS) * (double)(i % PARTS);
+        if (i % parts)
+            base += (piece[1].base - base) * (double)(i % parts) / (double)parts;
         while (low < last && low[1].base <= base)
             low++;
         double shift = departure(fit, low);
