@@ -16,6 +16,8 @@ static const weir_property common_defaults[] = {
     {"socket.nagle.disable", "true"},
     {"socket.keepalive.enable", "true"},
     {"reconnect.backoff.max.ms", "1000"},
+    {"session.timeout.ms", "8000"},
+    {"heartbeat.interval.ms", "1000"},
     {NULL, NULL},
 };
 
@@ -187,6 +189,20 @@ bool weir_kafka_hopeless(rd_kafka_resp_err_t code)
     return false;
 }
 
+void weir_kafka_nudge(rd_kafka_t *consumer, rd_kafka_topic_partition_list_t *partitions)
+{
+    for (int i = 0; i < partitions->cnt; i++)
+        partitions->elems[i].offset = RD_KAFKA_OFFSET_END;
+    if (partitions->cnt)
+        rd_kafka_offsets_for_times(consumer, partitions, 0); /* without waiting for the answer */
+    rd_kafka_topic_partition_list_destroy(partitions);
+}
+
+int64_t weir_kafka_token(void)
+{
+    return (int64_t)arc4random() << 31 | arc4random() >> 1 | 1;
+}
+
 static bool is_among(const char *topic, weir_kafka_names names)
 {
     for (size_t i = 0; i < names.count; i++)
@@ -221,8 +237,8 @@ static bool connect_to_brokers(weir_kafka *kafka, weir_error *error)
 
     weir_role role = {
         .type = RD_KAFKA_CONSUMER,
-        .fixed =
-            WEIR_PROPERTIES({"isolation.level", "read_uncommitted"}, {"group.id", kafka->group}),
+        .fixed = WEIR_PROPERTIES({"isolation.level", "read_uncommitted"},
+                                 {"allow.auto.create.topics", "false"}, {"group.id", kafka->group}),
     };
     kafka->quiet_until = WEIR_END_OF_TIME; /* a failure to start is told once, as the error */
     kafka->probe = weir_kafka_client(kafka, &role, error);
@@ -243,6 +259,7 @@ weir_kafka *weir_kafka_open(const weir_kafka_settings *settings, weir_error *err
     kafka->bound = weir_courier_new(kafka);
     kafka->loose = weir_courier_new(kafka);
     pthread_mutex_init(&kafka->lock, NULL);
+    pthread_mutex_init(&kafka->loose_lock, NULL);
     if (connect_to_brokers(kafka, error))
         return kafka;
     weir_kafka_close(kafka);
@@ -259,6 +276,7 @@ void weir_kafka_close(weir_kafka *kafka)
         rd_kafka_destroy_flags(kafka->probe, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
     json_decref(kafka->properties);
     pthread_mutex_destroy(&kafka->lock);
+    pthread_mutex_destroy(&kafka->loose_lock);
     free(kafka);
 }
 

@@ -47,12 +47,14 @@ struct weir_kafka {
 
     struct weir_courier *bound; /* carries what commits with the group's offsets */
     struct weir_courier *loose; /* carries all else */
+    pthread_mutex_t loose_lock; /* a store syncs from a thread of its own */
     struct weir_member *member; /* while a group's source is open */
     size_t batch_size;          /* the most that every output topic takes at once */
     bool writes_topics;         /* a commit covers more than offsets */
 
     atomic_int_least64_t lag;
     atomic_bool troubled;
+    atomic_bool follows; /* another instance is the learner */
 
     pthread_mutex_t lock; /* librdkafka's threads log, and set these: */
     char complaint[512];  /* why a connection last failed */
@@ -74,6 +76,15 @@ bool weir_kafka_reach(weir_kafka *kafka, int timeout_ms, weir_error *error);
 /* As weir_fail, with the cause of `code` and its fix after the text. */
 bool weir_kafka_fail(weir_error *error, rd_kafka_resp_err_t code, const char *format, ...)
     WEIR_PRINTF(3);
+
+/*
+ * Once its queues were full, librdkafka before 2.2 sleeps for up to a second, however soon they are
+ * emptied. Any request wakes it, so this asks where the partitions end. It destroys the list.
+ */
+void weir_kafka_nudge(rd_kafka_t *consumer, rd_kafka_topic_partition_list_t *partitions);
+
+/* A positive number that no other process will draw. */
+int64_t weir_kafka_token(void);
 
 /* Whether trying again would fail in the same way. */
 bool weir_kafka_hopeless(rd_kafka_resp_err_t code);

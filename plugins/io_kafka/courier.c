@@ -21,6 +21,7 @@ struct weir_courier {
     size_t route_count;
     size_t route_capacity;
     unsigned sent;
+    atomic_bool abandoned;
     rd_kafka_resp_err_t failure;
     weir_error error;
 };
@@ -162,12 +163,26 @@ static rd_kafka_resp_err_t produce(weir_courier *courier, const weir_parcel *par
     return code;
 }
 
+void weir_courier_abandon(weir_courier *courier)
+{
+    courier->abandoned = true;
+}
+
+static bool may_wait(weir_courier *courier)
+{
+    if (courier->abandoned && !courier->failure) {
+        courier->failure = RD_KAFKA_RESP_ERR__INTR;
+        weir_fail(&courier->error, WEIR_IO_FAILED, "gave up waiting for Kafka");
+    }
+    return !courier->failure;
+}
+
 bool weir_courier_send(weir_courier *courier, const weir_parcel *parcel)
 {
     if (!begin(courier))
         return false;
     rd_kafka_resp_err_t code;
-    while ((code = produce(courier, parcel)) == RD_KAFKA_RESP_ERR__QUEUE_FULL && !courier->failure)
+    while ((code = produce(courier, parcel)) == RD_KAFKA_RESP_ERR__QUEUE_FULL && may_wait(courier))
         rd_kafka_poll(courier->producer, 100);
     if (code || ++courier->sent % 1024 == 0)
         rd_kafka_poll(courier->producer, 0);
@@ -183,7 +198,7 @@ bool weir_courier_tend(weir_courier *courier)
 
 bool weir_courier_flush(weir_courier *courier)
 {
-    while (courier->producer && !courier->failure && rd_kafka_flush(courier->producer, 100))
+    while (courier->producer && may_wait(courier) && rd_kafka_flush(courier->producer, 100))
         continue;
     return !courier->failure;
 }

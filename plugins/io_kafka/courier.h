@@ -37,6 +37,9 @@ bool weir_courier_tend(weir_courier *courier);
 /* Waits until the brokers have all that was sent. */
 bool weir_courier_flush(weir_courier *courier);
 
+/* Any thread: makes the present and every later wait for the brokers fail. */
+void weir_courier_abandon(weir_courier *courier);
+
 /* Commits the transaction, with the offsets of a member of a group. */
 bool weir_courier_commit(weir_courier *courier, const rd_kafka_topic_partition_list_t *offsets,
                          const rd_kafka_consumer_group_metadata_t *membership);

@@ -18,8 +18,6 @@
 
 static const weir_property defaults[] = {
     {"auto.offset.reset", "earliest"},
-    {"session.timeout.ms", "8000"},
-    {"heartbeat.interval.ms", "1000"},
     /* A full queue is left out of a fetch, and must last until that fetch has waited its time. */
     {"queued.min.messages", "8000"},
     {"queued.max.messages.kbytes", "8192"},
@@ -36,7 +34,7 @@ static void ring_on_arrival(weir_inbox *inbox, rd_kafka_queue_t *queue)
     rd_kafka_queue_io_event_enable(queue, inbox->doorbell, &one, sizeof one);
 }
 
-static const weir_input *input_named(const weir_inbox *inbox, const char *name)
+static const weir_subscription *input_named(const weir_inbox *inbox, const char *name)
 {
     for (size_t i = 0; i < inbox->input_count; i++)
         if (strcmp(inbox->inputs[i].name, name) == 0)
@@ -50,7 +48,7 @@ static bool add_inputs(weir_inbox *inbox, weir_kafka_names names, bool is_label,
         if (input_named(inbox, names.items[i]))
             return weir_fail(error, WEIR_BAD_USAGE, "kafka:%s is named twice as an input",
                              names.items[i]);
-        inbox->inputs[inbox->input_count++] = (weir_input){names.items[i], is_label, 0};
+        inbox->inputs[inbox->input_count++] = (weir_subscription){names.items[i], is_label, 0};
     }
     return true;
 }
@@ -58,7 +56,7 @@ static bool add_inputs(weir_inbox *inbox, weir_kafka_names names, bool is_label,
 rd_kafka_resp_err_t weir_inbox_survey(weir_inbox *inbox, weir_error *error)
 {
     for (size_t i = 0; i < inbox->input_count; i++) {
-        weir_input *input = &inbox->inputs[i];
+        weir_subscription *input = &inbox->inputs[i];
         int32_t count;
         rd_kafka_resp_err_t code = weir_topic_partitions(inbox->kafka, input->name, &count);
         if (code) {
@@ -76,7 +74,8 @@ bool weir_inbox_open(weir_inbox *inbox, weir_kafka *kafka, weir_role role, weir_
     const weir_kafka_settings *settings = &kafka->settings;
     *inbox = (weir_inbox){
         .kafka = kafka,
-        .inputs = weir_alloc(settings->events.count + settings->labels.count, sizeof(weir_input)),
+        .inputs =
+            weir_alloc(settings->events.count + settings->labels.count, sizeof(weir_subscription)),
         .doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
     };
     if (inbox->doorbell < 0)
@@ -103,21 +102,27 @@ static void drop_partitions(weir_inbox *inbox)
             rd_kafka_message_destroy(partition->ahead[j]);
         rd_kafka_queue_io_event_enable(partition->queue, -1, NULL, 0);
         rd_kafka_queue_destroy(partition->queue);
+        json_decref(partition->budget);
     }
     free(inbox->partitions);
     inbox->partitions = NULL;
     inbox->count = 0;
 }
 
-void weir_inbox_close(weir_inbox *inbox)
+void weir_inbox_leave(weir_inbox *inbox)
 {
     drop_partitions(inbox);
-    if (inbox->consumer) {
-        /* Saying goodbye to brokers that are gone would only wait. */
-        if (!inbox->kafka->troubled)
-            rd_kafka_consumer_close(inbox->consumer);
+    /* Saying goodbye to brokers that are gone would only wait. */
+    if (inbox->consumer && !inbox->left && !inbox->kafka->troubled)
+        rd_kafka_consumer_close(inbox->consumer);
+    inbox->left = true;
+}
+
+void weir_inbox_close(weir_inbox *inbox)
+{
+    weir_inbox_leave(inbox);
+    if (inbox->consumer)
         rd_kafka_destroy_flags(inbox->consumer, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE);
-    }
     if (inbox->doorbell >= 0)
         close(inbox->doorbell);
     free(inbox->inputs);
@@ -243,20 +248,13 @@ static void check_end(const weir_inbox *inbox, weir_partition *partition)
         partition->at_end = partition->fetched == end_of(inbox, partition);
 }
 
-/*
- * Once every queue was full, librdkafka before 2.2 sleeps for up to a second, however soon they
- * are emptied. Any request wakes it, so this asks where the partitions end and does not wait.
- */
 static void nudge(weir_inbox *inbox)
 {
     rd_kafka_topic_partition_list_t *list = rd_kafka_topic_partition_list_new((int)inbox->count);
     for (const weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++)
         if (!p->at_end && p->time != WEIR_NO_TIME)
-            rd_kafka_topic_partition_list_add(list, p->input->name, p->number)->offset =
-                RD_KAFKA_OFFSET_END;
-    if (list->cnt)
-        rd_kafka_offsets_for_times(inbox->consumer, list, 0);
-    rd_kafka_topic_partition_list_destroy(list);
+            rd_kafka_topic_partition_list_add(list, p->input->name, p->number);
+    weir_kafka_nudge(inbox->consumer, list);
     inbox->taken = 0;
     inbox->nudged = weir_steady_clock();
 }
@@ -354,6 +352,15 @@ weir_time weir_inbox_watermark(const weir_inbox *inbox)
         weir_time mark = weir_partition_mark(&inbox->partitions[i]);
         least = mark < least ? mark : least;
     }
+    return least;
+}
+
+weir_time weir_inbox_time(const weir_inbox *inbox)
+{
+    weir_time least = WEIR_NO_TIME;
+    for (const weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++)
+        if (p->waiting && p->latest != WEIR_NO_TIME && (least == WEIR_NO_TIME || p->time < least))
+            least = p->time;
     return least;
 }
 

@@ -17,24 +17,17 @@
 /* A partition's time is the least among this many, so that a wild time cannot block it. */
 #define WEIR_LOOKAHEAD 4
 
-/* What a partition has used of its share of a count budget. It commits with the offset. */
-typedef struct {
-    int64_t period;
-    int64_t spent;
-    int64_t terms; /* names the budget and the sharing that this refers to; 0 if there are none */
-} weir_spending;
-
 typedef struct {
     const char *name;
     bool is_label;
     int32_t partitions;
-} weir_input;
+} weir_subscription;
 
 typedef struct {
-    const weir_input *input;
+    const weir_subscription *input;
     int32_t number;
     int64_t position; /* all before it has been handled; negative until that is known */
-    weir_spending spending;
+    json_t *budget;   /* what it has spent, which commits with its position; or NULL */
 
     rd_kafka_queue_t *queue;
     rd_kafka_message_t *ahead[WEIR_LOOKAHEAD];
@@ -50,11 +43,12 @@ typedef struct {
 typedef struct {
     weir_kafka *kafka;
     rd_kafka_t *consumer;
-    weir_input *inputs;
+    weir_subscription *inputs;
     size_t input_count;
     weir_partition *partitions;
     size_t count;
     int doorbell; /* an eventfd, which rings when a queue fills */
+    bool left;
     int64_t turns;
     size_t taken;     /* since the last nudge */
     weir_time nudged; /* when that was */
@@ -64,6 +58,9 @@ typedef struct {
 
 /* Finds the topics, and makes a consumer for `role`. Close it even if this fails. */
 bool weir_inbox_open(weir_inbox *inbox, weir_kafka *kafka, weir_role role, weir_error *error);
+
+/* Stops reading, and leaves any group. Closing does this too. */
+void weir_inbox_leave(weir_inbox *inbox);
 void weir_inbox_close(weir_inbox *inbox);
 
 /* Asks anew how many partitions each topic has. */
@@ -98,5 +95,8 @@ weir_time weir_partition_mark(const weir_partition *partition);
 
 /* The least of the marks. */
 weir_time weir_inbox_watermark(const weir_inbox *inbox);
+
+/* The time of the oldest record that waits; WEIR_NO_TIME if none has a time of its own. */
+weir_time weir_inbox_time(const weir_inbox *inbox);
 
 int64_t weir_inbox_lag(const weir_inbox *inbox);

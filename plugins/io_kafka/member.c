@@ -7,10 +7,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/random.h>
 
 #define NOTE_FORMAT 1
-#define MOST_UNCOMMITTED 200000 /* messages */
+#define MOST_UNCOMMITTED 100000 /* messages */
 
 /* Readers see a transaction only when it commits, so its length is the latency. */
 #define COMMIT_WHEN_IDLE (10 * WEIR_MILLISECOND)
@@ -267,13 +266,10 @@ bool weir_member_join(weir_member *member, weir_source *source, weir_inbox *inbo
 {
     weir_kafka *kafka = inbox->kafka;
     *member = (weir_member){.kafka = kafka, .inbox = inbox, .source = source};
-    uint64_t unique;
-    if (getentropy(&unique, sizeof unique) != 0)
-        return weir_fail(error, WEIR_IO_FAILED, "cannot make a transactional id: no randomness");
     /* Two live instances with one id would fence each other for ever, so the user's is a prefix. */
     const char *prefix = weir_kafka_property(kafka, "transactional.id");
     snprintf(member->id, sizeof member->id, "%s%.250s.%016" PRIx64, prefix ? "" : "weir.",
-             prefix ? prefix : kafka->group, unique);
+             prefix ? prefix : kafka->group, weir_kafka_token());
 
     offset_list *topics = rd_kafka_topic_partition_list_new((int)inbox->input_count);
     for (size_t i = 0; i < inbox->input_count; i++)
@@ -369,26 +365,27 @@ bool weir_member_all_read(weir_member *member)
     return member->all_read = !member->rider.committing || commit(member);
 }
 
+void weir_member_leave(weir_member *member)
+{
+    if (member->kafka) {
+        forget_assignment(member);
+        weir_courier_stop(member->kafka->bound);
+        weir_inbox_leave(member->inbox);
+        forget_assignment(member);
+    }
+    if (member->ends)
+        rd_kafka_topic_partition_list_destroy(member->ends);
+    member->ends = NULL;
+}
+
 bool weir_member_finish(weir_member *member, weir_error *error)
 {
     member->closing = true;
-    if (!member->reading || !member->dirty || commit(member))
-        return true;
-    *error = member->error;
-    return false;
-}
-
-void weir_member_leave(weir_member *member)
-{
-    if (member->reading && !member->dirty && member->closing && !member->kafka->troubled)
+    bool ok = !member->reading || !member->dirty || commit(member);
+    if (!ok)
+        *error = member->error;
+    else if (member->reading && !member->kafka->troubled)
         sign(member, false);
-    forget_assignment(member);
-    weir_courier_stop(member->kafka->bound);
-}
-
-void weir_member_close(weir_member *member)
-{
-    forget_assignment(member);
-    if (member->ends)
-        rd_kafka_topic_partition_list_destroy(member->ends);
+    weir_member_leave(member);
+    return ok;
 }

@@ -66,9 +66,8 @@ weir_time weir_member_leisure(const weir_member *member);
 /* Whether the whole group has committed all that was there when this was first asked. */
 bool weir_member_all_read(weir_member *member);
 
-/* The last commit. */
+/* Commits for the last time, releases the partitions and leaves. */
 bool weir_member_finish(weir_member *member, weir_error *error);
 
-/* Releases the partitions, if all is committed. The inbox closes next, and then the member. */
+/* Drops what was not committed, and leaves the group. A zeroed member has left. */
 void weir_member_leave(weir_member *member);
-void weir_member_close(weir_member *member);

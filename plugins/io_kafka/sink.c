@@ -18,10 +18,13 @@ typedef struct {
     weir_buffer framed;
 } kafka_sink;
 
-static bool report(const weir_courier *courier, weir_error *error)
+/* Ends a turn with the loose courier. */
+static bool unlock(weir_kafka *kafka, bool ok, weir_error *error)
 {
-    weir_courier_failure(courier, error);
-    return false;
+    if (!ok)
+        weir_courier_failure(kafka->loose, error);
+    pthread_mutex_unlock(&kafka->loose_lock);
+    return ok;
 }
 
 static void inherit(kafka_sink *self, weir_parcel *parcel, const weir_message *origin,
@@ -59,14 +62,16 @@ static bool sink_send(weir_sink *sink, weir_text value, const weir_message *orig
         weir_courier_send(kafka->bound, &parcel);
         return true;
     }
-    return (weir_courier_start(kafka->loose, NULL) && weir_courier_send(kafka->loose, &parcel)) ||
-           report(kafka->loose, error);
+    pthread_mutex_lock(&kafka->loose_lock);
+    bool ok = weir_courier_start(kafka->loose, NULL) && weir_courier_send(kafka->loose, &parcel);
+    return unlock(kafka, ok, error);
 }
 
 static bool sink_sync(weir_sink *sink, weir_error *error)
 {
-    weir_courier *courier = ((kafka_sink *)sink)->kafka->loose;
-    return weir_courier_flush(courier) || report(courier, error);
+    weir_kafka *kafka = ((kafka_sink *)sink)->kafka;
+    pthread_mutex_lock(&kafka->loose_lock);
+    return unlock(kafka, weir_courier_flush(kafka->loose), error);
 }
 
 static bool sink_close(weir_sink *sink, weir_error *error)
@@ -103,7 +108,8 @@ weir_sink *weir_kafka_sink(weir_kafka *kafka, const char *topic, weir_error *err
     self->topic = topic;
     self->partitions = partitions;
     weir_buffer_printf(&self->name, "kafka:%s", topic);
-    self->sink = (weir_sink){&calls, weir_buffer_string(&self->name), limit_of(kafka, topic), false};
+    self->sink =
+        (weir_sink){&calls, weir_buffer_string(&self->name), limit_of(kafka, topic), false};
     if (self->sink.limit < kafka->batch_size)
         kafka->batch_size = self->sink.limit;
     kafka->writes_topics = true;

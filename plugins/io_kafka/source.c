@@ -209,10 +209,8 @@ static void source_close(weir_source *source)
 {
     kafka_source *self = self_of(source);
     release_batch(self);
-    if (self->member.kafka)
-        weir_member_leave(&self->member);
+    weir_member_leave(&self->member);
     weir_inbox_close(&self->inbox);
-    weir_member_close(&self->member);
     self->part.kafka->member = NULL;
     weir_buffer_free(&self->batch.bytes);
     weir_buffer_free(&self->name);

@@ -35,25 +35,51 @@ static rd_kafka_resp_err_t await_partitions(rd_kafka_t *client, const char *name
     }
 }
 
+rd_kafka_resp_err_t weir_topic_find(weir_kafka *kafka, const char *topic, int32_t *count)
+{
+    return count_partitions(kafka->probe, topic, count);
+}
+
+/* A producer's question is what makes a broker create a topic, if it is set to. */
+static rd_kafka_resp_err_t find_or_ask_for(weir_kafka *kafka, const char *topic, int32_t *count)
+{
+    rd_kafka_resp_err_t code = weir_topic_find(kafka, topic, count);
+    if (code != RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+        return code;
+    weir_error error;
+    rd_kafka_t *producer =
+        weir_kafka_client(kafka, &(weir_role){.type = RD_KAFKA_PRODUCER}, &error);
+    if (producer) {
+        code = await_partitions(producer, topic, count);
+        rd_kafka_destroy(producer);
+    }
+    return code;
+}
+
 rd_kafka_resp_err_t weir_topic_partitions(weir_kafka *kafka, const char *topic, int32_t *count)
 {
     const char *creates = weir_kafka_property(kafka, "allow.auto.create.topics");
-    return creates && strcmp(creates, "true") == 0 ? await_partitions(kafka->probe, topic, count)
-                                                   : count_partitions(kafka->probe, topic, count);
+    return creates && strcmp(creates, "true") == 0 ? find_or_ask_for(kafka, topic, count)
+                                                   : weir_topic_find(kafka, topic, count);
 }
 
 bool weir_topic_use(weir_kafka *kafka, const char *topic, int32_t *count, weir_error *error)
 {
-    rd_kafka_resp_err_t code = count_partitions(kafka->probe, topic, count);
-    if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) {
-        rd_kafka_t *producer =
-            weir_kafka_client(kafka, &(weir_role){.type = RD_KAFKA_PRODUCER}, error);
-        if (!producer)
-            return false;
-        code = await_partitions(producer, topic, count);
-        rd_kafka_destroy(producer);
-    }
+    rd_kafka_resp_err_t code = find_or_ask_for(kafka, topic, count);
     return !code || weir_kafka_fail(error, code, "cannot write kafka:%s", topic);
+}
+
+bool weir_topic_extent(weir_kafka *kafka, const char *topic, int64_t *start, int64_t *end,
+                       weir_error *error)
+{
+    /* A broker may know of a partition a moment before it leads it. */
+    weir_time deadline = weir_steady_clock() + 2 * WEIR_SECOND;
+    rd_kafka_resp_err_t code;
+    while ((code = rd_kafka_query_watermark_offsets(kafka->probe, topic, 0, start, end,
+                                                    WEIR_KAFKA_PATIENCE_MS)) &&
+           weir_steady_clock() < deadline)
+        usleep(20000);
+    return !code || weir_kafka_fail(error, code, "cannot find the end of %s", topic);
 }
 
 /* One request to the admin API, and then its answer. */
@@ -87,12 +113,12 @@ static void request_end(request *asked)
     rd_kafka_AdminOptions_destroy(asked->options);
 }
 
-bool weir_topic_create(weir_kafka *kafka, const char *topic, const weir_property *config,
-                       weir_error *error)
+bool weir_topic_create(weir_kafka *kafka, const char *topic, int32_t partitions,
+                       const weir_property *config, weir_error *error)
 {
     const int as_the_broker_replicates = -1;
     rd_kafka_NewTopic_t *wanted =
-        weir_must(rd_kafka_NewTopic_new(topic, 1, as_the_broker_replicates, NULL, 0));
+        weir_must(rd_kafka_NewTopic_new(topic, partitions, as_the_broker_replicates, NULL, 0));
     for (; config->name; config++)
         rd_kafka_NewTopic_set_config(wanted, config->name, config->value);
     request asked = request_start(kafka);
@@ -106,7 +132,6 @@ bool weir_topic_create(weir_kafka *kafka, const char *topic, const weir_property
             rd_kafka_event_CreateTopics_result(asked.answer), &count)[0]);
     }
     request_end(&asked);
-    int32_t partitions;
     if (!code || code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
         code = await_partitions(kafka->probe, topic, &partitions);
     return !code || weir_kafka_fail(error, code, "cannot create the topic %s", topic);

@@ -1,0 +1,116 @@
+#include "io_kafka/group/deputy.h"
+
+#include "base/memory.h"
+#include "io_kafka/group.h"
+
+#include <stdlib.h>
+
+static weir_verdict decide(weir_keeper *keeper, const weir_event *event)
+{
+    return weir_shares_decide(((weir_deputy *)keeper)->shares, keeper->policies[0], event);
+}
+
+static bool spend(weir_keeper *keeper, weir_time time)
+{
+    return weir_shares_spend(((weir_deputy *)keeper)->shares, time);
+}
+
+void weir_deputy_start(weir_deputy *deputy, weir_kafka *kafka, const weir_lane_start *lanes,
+                       size_t lane_count, weir_keeper_calls calls, weir_rider rider)
+{
+    *deputy = (weir_deputy){
+        .keeper.calls = &deputy->calls,
+        .calls = calls,
+        .member = kafka->member,
+        .shares = weir_shares_new(lanes[0].settings, kafka->member->inbox),
+    };
+    if (deputy->shares) {
+        deputy->calls.decide = decide;
+        deputy->calls.spend = spend;
+    }
+    for (size_t lane = 0; lane < lane_count; lane++)
+        deputy->keeper.policies[lane] = lanes[lane].policy;
+    deputy->member->rider = rider;
+}
+
+void weir_deputy_end(weir_deputy *deputy)
+{
+    deputy->member->rider = (weir_rider){0};
+    weir_shares_free(deputy->shares);
+    free(deputy->entries.items);
+}
+
+bool weir_kafka_is_group(const weir_kafka *kafka)
+{
+    return kafka->member != NULL;
+}
+
+bool weir_kafka_is_learner(weir_kafka *kafka)
+{
+    return !kafka->follows;
+}
+
+/* The keeper of a group that has no ledger */
+
+typedef struct {
+    weir_deputy deputy;
+    weir_keeper *inner;
+} instance_keeper;
+
+static void adopted(void *context)
+{
+    weir_deputy *deputy = context;
+    deputy->entries.count = 0;
+    weir_shares_adopt(deputy->shares);
+}
+
+static void committing(void *context)
+{
+    weir_shares_record(((weir_deputy *)context)->shares);
+}
+
+static void committed(void *context)
+{
+    instance_keeper *self = context;
+    weir_entries *entries = &self->deputy.entries;
+    for (size_t i = 0; i < entries->count; i++)
+        self->inner->calls->note(self->inner, &entries->items[i]);
+    entries->count = 0;
+}
+
+static void note(weir_keeper *keeper, const weir_entry *entry)
+{
+    instance_keeper *self = (instance_keeper *)keeper;
+    if (!self->inner)
+        return;
+    if (entry->kind == WEIR_ENTRY_TICK && self->deputy.entries.count == 0)
+        self->inner->calls->note(self->inner, entry); /* no commit need follow a tick */
+    else
+        weir_entries_add(&self->deputy.entries, entry);
+}
+
+static json_t *stats(weir_keeper *keeper)
+{
+    weir_keeper *inner = ((instance_keeper *)keeper)->inner;
+    return inner ? inner->calls->stats(inner) : NULL;
+}
+
+static void close_keeper(weir_keeper *keeper)
+{
+    instance_keeper *self = (instance_keeper *)keeper;
+    if (self->inner)
+        self->inner->calls->close(self->inner);
+    weir_deputy_end(&self->deputy);
+    free(self);
+}
+
+weir_keeper *weir_instance_keeper(weir_kafka *kafka, const weir_lane_start *lanes,
+                                  size_t lane_count, weir_keeper *inner)
+{
+    instance_keeper *self = weir_alloc(1, sizeof *self);
+    weir_deputy_start(&self->deputy, kafka, lanes, lane_count,
+                      (weir_keeper_calls){.note = note, .stats = stats, .close = close_keeper},
+                      (weir_rider){self, adopted, committing, committed});
+    self->inner = inner;
+    return &self->deputy.keeper;
+}

@@ -1,0 +1,314 @@
+/*
+ * The keeper of a group with a ledger: it adds this instance's entries to each commit, takes the
+ * policies from the board, and runs the learner while it is elected.
+ *
+ * In a backlog, deciding would race months ahead of a learner that sees only what is committed, and
+ * no refit would come in time to matter. So there it keeps step: each time event time has gone a
+ * stride, it commits and waits a moment for the learner. It does not wait for one that is absent.
+ */
+#include "base/log.h"
+#include "base/memory.h"
+#include "io_kafka/group/ballot.h"
+#include "io_kafka/group/deputy.h"
+#include "io_kafka/group/marks.h"
+#include "io_kafka/group/tenure.h"
+#include "io_kafka/topic.h"
+
+#include <stdlib.h>
+
+#define BATCH_ENTRIES 4096
+#define STRIDES_IN_A_WINDOW 30 /* the most, as each costs a commit and a wait */
+#define STEP_PATIENCE (2 * WEIR_SECOND)
+#define FAREWELL_PATIENCE (3 * WEIR_SECOND)
+#define HEARTBEAT WEIR_SECOND
+
+typedef struct {
+    weir_deputy deputy;
+    weir_kafka *kafka;
+    weir_group_settings settings;
+    weir_policy *policies[WEIR_MAX_LANES]; /* from the board */
+    weir_board board;
+    weir_shelf shelf;
+    weir_ballot ballot;
+    weir_tenure *tenure;
+    weir_buffer batch;
+    weir_buffer letter;
+
+    weir_time hold;       /* the watermark of labels that come from no topic */
+    weir_time vouched_at; /* the learner's clock at the last commit */
+
+    weir_span stride; /* none, unless it retunes */
+    int64_t events;
+    int64_t stepped;   /* the time of the last step, or the count of events */
+    int64_t absent_at; /* the offset of the stats when the learner last failed to answer */
+    bool stepping;     /* the next commit is a step */
+    bool waits;        /* the last one was */
+    bool wants_report; /* the last one was the run's last */
+} group_keeper;
+
+/* Commits */
+
+static void adopted(void *context)
+{
+    group_keeper *self = context;
+    weir_entries *entries = &self->deputy.entries;
+    size_t kept = 0;
+    /* The engine says a name once, and reads outside labels once. Either may stand twice. */
+    for (size_t i = 0; i < entries->count; i++) {
+        weir_entry_kind kind = entries->items[i].kind;
+        if (kind == WEIR_ENTRY_SEGMENT || kind == WEIR_ENTRY_MODEL ||
+            (kind == WEIR_ENTRY_LABEL && self->settings.outside_labels))
+            entries->items[kept++] = entries->items[i];
+    }
+    entries->count = kept;
+    self->stepping = self->waits = false;
+    self->stepped = WEIR_NO_TIME;
+    weir_shares_adopt(self->deputy.shares);
+}
+
+static void send_batch(group_keeper *self, json_t *head, const weir_entry *entries, size_t count)
+{
+    self->batch.size = 0;
+    if (count)
+        weir_batch_encode(entries, count, &self->batch);
+    weir_parcel parcel = {
+        .topic = self->board.names.ledger,
+        .value = weir_letter_seal(head, weir_buffer_text(&self->batch), &self->letter),
+    };
+    weir_courier_send(self->kafka->bound, &parcel); /* a failure fails the commit */
+}
+
+static void committing(void *context)
+{
+    group_keeper *self = context;
+    const weir_member *member = self->deputy.member;
+    json_t *head =
+        weir_must(json_pack("{s:o}", "marks", weir_marks_of(member->inbox, member->all_read)));
+    if (self->hold != WEIR_END_OF_TIME)
+        json_object_set_new(head, "hold", json_integer(self->hold));
+    self->wants_report = member->all_read || member->closing;
+    if (self->stepping || self->wants_report) {
+        self->board.awaited = weir_kafka_token();
+        json_object_update_new(head,
+                               json_pack("{s:I, s:b}", "token", (json_int_t)self->board.awaited,
+                                         "report", self->wants_report));
+    }
+    const weir_entries *entries = &self->deputy.entries;
+    size_t sent = 0;
+    for (; entries->count - sent > BATCH_ENTRIES; sent += BATCH_ENTRIES)
+        send_batch(self, json_object(), &entries->items[sent], BATCH_ENTRIES);
+    send_batch(self, head, entries->count ? &entries->items[sent] : NULL, entries->count - sent);
+    weir_shares_record(self->deputy.shares);
+}
+
+static void committed(void *context)
+{
+    group_keeper *self = context;
+    self->deputy.entries.count = 0;
+    self->vouched_at = self->board.now;
+    self->waits = self->stepping;
+    self->stepping = false;
+}
+
+static void note(weir_keeper *keeper, const weir_entry *entry)
+{
+    group_keeper *self = (group_keeper *)keeper;
+    weir_member *member = self->deputy.member;
+    if (entry->kind == WEIR_ENTRY_WATERMARK) {
+        self->hold = entry->time;
+        return;
+    }
+    if (entry->kind == WEIR_ENTRY_TICK && member->inbox->count == 0)
+        return; /* with no partition there is no commit */
+    weir_entries_add(&self->deputy.entries, entry);
+    member->dirty = true;
+    self->events += entry->kind == WEIR_ENTRY_EVENT && entry->lane == 0;
+}
+
+/* Between batches */
+
+static bool take_policies(group_keeper *self, weir_error *error)
+{
+    self->board.new_policies = false;
+    json_t *posted = weir_notice_read(&self->board.policies);
+    bool ok = true;
+    for (size_t lane = 0; ok && lane < self->settings.lane_count; lane++) {
+        const json_t *json =
+            json_object_get(posted, lane ? self->settings.lanes[lane].settings->name : "");
+        weir_policy *policy = json ? weir_policy_from_json(json, error) : NULL;
+        ok = policy || !json;
+        if (!policy)
+            continue;
+        if (self->policies[lane])
+            weir_policy_free(self->policies[lane]);
+        self->deputy.keeper.policies[lane] = self->policies[lane] = policy;
+    }
+    json_decref(posted);
+    return ok || weir_fail_in(error, "cannot use the policy in %s", self->board.names.board);
+}
+
+static bool end_tenure(group_keeper *self, bool farewell, weir_error *error)
+{
+    weir_tenure *tenure = self->tenure;
+    self->tenure = NULL;
+    self->kafka->follows = true;
+    return !tenure || weir_tenure_end(tenure, farewell && !self->kafka->troubled, error);
+}
+
+static bool follow(group_keeper *self, int timeout_ms, weir_error *error)
+{
+    if (!weir_ballot_tend(&self->ballot, error) ||
+        !weir_board_follow(&self->board, timeout_ms, error) ||
+        (self->board.new_policies && !take_policies(self, error)))
+        return false;
+    if (self->ballot.elected != (self->tenure != NULL))
+        weir_log(WEIR_LOG_INFO, "this instance is %s the learner of the group %s",
+                 self->tenure ? "no longer" : "now", self->kafka->group);
+    if (!self->ballot.elected)
+        return end_tenure(self, false, error);
+    if (!self->tenure)
+        self->tenure = weir_tenure_begin(&self->settings, &self->shelf, &self->board, error);
+    self->kafka->follows = false;
+    return self->tenure && weir_tenure_tend(self->tenure, &self->board, error);
+}
+
+static bool keep_step(group_keeper *self, weir_error *error)
+{
+    weir_board *board = &self->board;
+    if (self->waits) {
+        weir_time deadline = weir_steady_clock() + STEP_PATIENCE;
+        while (board->awaited && weir_steady_clock() < deadline)
+            if (!follow(self, 10, error))
+                return false;
+        self->absent_at = board->awaited ? board->stats.offset : INT64_MIN;
+        self->waits = false;
+    }
+    weir_time watermark = weir_inbox_watermark(self->deputy.member->inbox);
+    if (watermark == WEIR_END_OF_TIME || board->stats.offset == self->absent_at)
+        return true;
+    int64_t reached =
+        self->stride.in_events ? self->events : weir_inbox_time(self->deputy.member->inbox);
+    if (self->stepped == WEIR_NO_TIME || reached < self->stepped)
+        self->stepped = reached;
+    if (reached != WEIR_NO_TIME && reached - self->stride.length >= self->stepped) {
+        self->stepped = reached;
+        self->stepping = self->deputy.member->urgent = true;
+    }
+    return true;
+}
+
+static bool tend(weir_keeper *keeper, weir_error *error)
+{
+    group_keeper *self = (group_keeper *)keeper;
+    weir_member *member = self->deputy.member;
+    if (self->board.now != self->vouched_at &&
+        weir_steady_clock() - member->committed_at >= HEARTBEAT)
+        member->dirty = true;
+    return follow(self, 0, error) && (!self->stride.length || keep_step(self, error));
+}
+
+/* The end */
+
+static bool is_reported(const group_keeper *self, int64_t end)
+{
+    return (self->wants_report && !self->board.awaited) || self->board.stats.offset >= end;
+}
+
+/* A job waits for as long as its learner needs. A service that was told to stop does not. */
+static bool finish(weir_keeper *keeper, weir_error *error)
+{
+    group_keeper *self = (group_keeper *)keeper;
+    bool is_job = self->deputy.member->all_read;
+    int64_t start;
+    int64_t end;
+    if (!is_job && self->kafka->troubled)
+        return true;
+    if (!weir_topic_extent(self->kafka, self->board.names.ledger, &start, &end, error))
+        return !is_job;
+    weir_time since = weir_steady_clock();
+    while (!is_reported(self, end)) {
+        if (!follow(self, 10, error))
+            return false;
+        if (weir_steady_clock() - since < FAREWELL_PATIENCE)
+            continue;
+        if (!is_job || *self->settings.stop)
+            break;
+        if (!weir_kafka_reach(self->kafka, 6 * WEIR_KAFKA_PATIENCE_MS, error))
+            return false;
+        since = weir_steady_clock();
+    }
+    return end_tenure(self, true, error);
+}
+
+static json_t *stats(weir_keeper *keeper)
+{
+    return weir_notice_read(&((group_keeper *)keeper)->board.stats);
+}
+
+static void close_keeper(weir_keeper *keeper)
+{
+    group_keeper *self = (group_keeper *)keeper;
+    weir_error ignored;
+    end_tenure(self, false, &ignored);
+    weir_ballot_close(&self->ballot);
+    weir_shelf_close(&self->shelf);
+    weir_board_close(&self->board);
+    /* The courier must not outlive the name of the ledger, nor a commit come without entries. */
+    weir_member_leave(self->deputy.member);
+    weir_deputy_end(&self->deputy);
+    for (size_t lane = 0; lane < WEIR_MAX_LANES; lane++)
+        if (self->policies[lane])
+            weir_policy_free(self->policies[lane]);
+    weir_buffer_free(&self->batch);
+    weir_buffer_free(&self->letter);
+    free(self);
+}
+
+/* The start */
+
+static weir_span stride_of(const weir_settings *settings)
+{
+    weir_span stride = settings->retune;
+    int64_t shortest = settings->retune_window.length / STRIDES_IN_A_WINDOW;
+    if (stride.length && stride.in_events == settings->retune_window.in_events &&
+        stride.length < shortest)
+        stride.length = shortest;
+    return stride;
+}
+
+static bool open_parts(group_keeper *self, weir_error *error)
+{
+    weir_board *board = &self->board;
+    if (!weir_board_open(board, self->kafka, error) ||
+        !weir_board_found(board, self->settings.meaning, error) || !take_policies(self, error))
+        return false;
+    self->shelf =
+        (weir_shelf){.kafka = self->kafka, .names = &board->names, .ledger_id = board->ledger_id};
+    self->vouched_at = board->now;
+    return weir_shelf_open(&self->shelf, self->settings.state, error) &&
+           weir_ballot_open(&self->ballot, self->kafka, &board->names, error);
+}
+
+weir_keeper *weir_group_keeper(weir_kafka *kafka, const weir_group_settings *settings,
+                               weir_error *error)
+{
+    group_keeper *self = weir_alloc(1, sizeof *self);
+    *self = (group_keeper){
+        .kafka = kafka,
+        .settings = *settings,
+        .shelf.folder = -1,
+        .hold = WEIR_END_OF_TIME,
+        .stride = stride_of(settings->lanes[0].settings),
+        .absent_at = INT64_MIN,
+    };
+    weir_keeper_calls calls = {
+        .note = note, .tend = tend, .finish = finish, .stats = stats, .close = close_keeper};
+    weir_deputy_start(&self->deputy, kafka, settings->lanes, settings->lane_count, calls,
+                      (weir_rider){self, adopted, committing, committed});
+    kafka->writes_topics = true;
+    kafka->follows = true;
+    if (open_parts(self, error))
+        return &self->deputy.keeper;
+    close_keeper(&self->deputy.keeper);
+    return NULL;
+}
