@@ -60,12 +60,17 @@ static void coarsen(weir_spending *spending, int64_t present)
     memmove(&runs[best + 1], &runs[best + 2], (--spending->count - best - 1) * sizeof *runs);
 }
 
+void weir_spending_shrink(weir_spending *spending, size_t runs, int64_t present)
+{
+    while (spending->count > runs)
+        coarsen(spending, present);
+}
+
 void weir_spending_set(weir_spending *spending, int64_t period, int64_t spent)
 {
     split_at(spending, period + 1);
     split_at(spending, period)->spent = spent;
-    while (spending->count > WEIR_SPENDING_RUNS)
-        coarsen(spending, period);
+    weir_spending_shrink(spending, WEIR_SPENDING_RUNS, period);
 }
 
 int64_t weir_spending_sum(const weir_spending *spending, int64_t first, int64_t last, int64_t most)

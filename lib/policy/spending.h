@@ -26,6 +26,9 @@ typedef struct {
 int64_t weir_spending_in(const weir_spending *spending, int64_t period);
 void weir_spending_set(weir_spending *spending, int64_t period, int64_t spent);
 
+/* Joins runs until there are no more than `runs`, sparing those near the `present` period. */
+void weir_spending_shrink(weir_spending *spending, size_t runs, int64_t present);
+
 /* The sum over the periods from `first` to `last`, or `most` if that is less. */
 int64_t weir_spending_sum(const weir_spending *spending, int64_t first, int64_t last, int64_t most);
 

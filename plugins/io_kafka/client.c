@@ -203,29 +203,10 @@ int64_t weir_kafka_token(void)
     return (int64_t)arc4random() << 31 | arc4random() >> 1 | 1;
 }
 
-static bool is_among(const char *topic, weir_kafka_names names)
-{
-    for (size_t i = 0; i < names.count; i++)
-        if (strcmp(topic, names.items[i]) == 0)
-            return true;
-    return false;
-}
-
-static bool check_topics(const weir_kafka_settings *settings, weir_error *error)
-{
-    for (size_t i = 0; i < settings->outputs.count; i++) {
-        const char *topic = settings->outputs.items[i];
-        if (is_among(topic, settings->events) || is_among(topic, settings->labels))
-            return weir_fail(error, WEIR_BAD_USAGE, "kafka:%s is both an input and an output",
-                             topic);
-    }
-    return true;
-}
-
 static bool connect_to_brokers(weir_kafka *kafka, weir_error *error)
 {
     const weir_kafka_settings *settings = &kafka->settings;
-    if (!check_topics(settings, error) || !weir_kafka_read_properties(kafka, error))
+    if (!weir_kafka_read_properties(kafka, error))
         return false;
     kafka->brokers =
         settings->brokers ? settings->brokers : weir_kafka_property(kafka, "bootstrap.servers");
@@ -234,6 +215,12 @@ static bool connect_to_brokers(weir_kafka *kafka, weir_error *error)
     kafka->group = settings->group ? settings->group : weir_kafka_property(kafka, "group.id");
     if (kafka->group && !*kafka->group)
         return weir_fail(error, WEIR_BAD_USAGE, "-G needs a name");
+
+    if (!kafka->group && settings->events.count && (settings->outputs.count || settings->remembers))
+        return weir_fail(error, WEIR_BAD_USAGE,
+                         "give -G NAME: a consumer group keeps the place in kafka:%s, and without "
+                         "one a restart would decide every event again",
+                         settings->events.items[0]);
 
     weir_role role = {
         .type = RD_KAFKA_CONSUMER,

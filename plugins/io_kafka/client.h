@@ -54,7 +54,6 @@ struct weir_kafka {
 
     atomic_int_least64_t lag;
     atomic_bool troubled;
-    atomic_bool follows; /* another instance is the learner */
 
     pthread_mutex_t lock; /* librdkafka's threads log, and set these: */
     char complaint[512];  /* why a connection last failed */

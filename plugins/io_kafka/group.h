@@ -18,9 +18,9 @@
 
 #include <stdatomic.h>
 
-/* What it points to outlives the keeper. */
+/* What it points to outlives the keeper, except the lanes, which are copied. */
 typedef struct {
-    weir_lane_start lanes[WEIR_MAX_LANES];
+    const weir_lane_start *lanes;
     size_t lane_count;
     weir_join_limits limits;
     const json_t *meaning; /* see ledger/meaning.h */
@@ -42,9 +42,6 @@ weir_keeper *weir_group_keeper(weir_kafka *kafka, const weir_group_settings *set
  */
 weir_keeper *weir_instance_keeper(weir_kafka *kafka, const weir_lane_start *lanes,
                                   size_t lane_count, weir_keeper *inner);
-
-/* Any thread: whether the statistics are this instance's to report, as the learner or alone. */
-bool weir_kafka_is_learner(weir_kafka *kafka);
 
 /* These need only a broker and a group in the settings, and create nothing. */
 

@@ -42,15 +42,10 @@ static const weir_subscription *input_named(const weir_inbox *inbox, const char 
     return NULL;
 }
 
-static bool add_inputs(weir_inbox *inbox, weir_kafka_names names, bool is_label, weir_error *error)
+static void add_inputs(weir_inbox *inbox, weir_kafka_names names, bool is_label)
 {
-    for (size_t i = 0; i < names.count; i++) {
-        if (input_named(inbox, names.items[i]))
-            return weir_fail(error, WEIR_BAD_USAGE, "kafka:%s is named twice as an input",
-                             names.items[i]);
+    for (size_t i = 0; i < names.count; i++)
         inbox->inputs[inbox->input_count++] = (weir_subscription){names.items[i], is_label, 0};
-    }
-    return true;
 }
 
 rd_kafka_resp_err_t weir_inbox_survey(weir_inbox *inbox, weir_error *error)
@@ -80,8 +75,9 @@ bool weir_inbox_open(weir_inbox *inbox, weir_kafka *kafka, weir_role role, weir_
     };
     if (inbox->doorbell < 0)
         return weir_fail(error, WEIR_IO_FAILED, "cannot wait for Kafka: %s", strerror(errno));
-    if (!add_inputs(inbox, settings->events, false, error) ||
-        !add_inputs(inbox, settings->labels, true, error) || weir_inbox_survey(inbox, error))
+    add_inputs(inbox, settings->events, false);
+    add_inputs(inbox, settings->labels, true);
+    if (weir_inbox_survey(inbox, error))
         return false;
 
     role.defaults = defaults;

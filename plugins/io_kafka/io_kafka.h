@@ -18,6 +18,7 @@ typedef struct {
     weir_kafka_names properties; /* -X, each "key=value" */
     bool stop_at_end;            /* -e */
     bool at_least_once;          /* --delivery */
+    bool remembers;              /* --state */
     weir_kafka_names events;     /* the topics to read */
     weir_kafka_names labels;
     weir_kafka_names outputs; /* every topic that a sink will be asked for */

@@ -75,11 +75,9 @@ static offset_list *positions(const weir_member *member, bool owned)
     for (const weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
         if (p->position < 0)
             continue;
-        json_t *note =
-            weir_must(json_pack("{s:i, s:s*, s:[I,I,I]}", "weir", NOTE_FORMAT, "owner",
-                                owned && is_transactional(member) ? member->id : NULL, "budget",
-                                (json_int_t)p->spending.terms, (json_int_t)p->spending.period,
-                                (json_int_t)p->spending.spent));
+        const char *owner = owned && is_transactional(member) ? member->id : NULL;
+        json_t *note = weir_must(json_pack("{s:i, s:s*, s:O*}", "weir", NOTE_FORMAT, "owner", owner,
+                                           "budget", p->budget));
         rd_kafka_topic_partition_t *item =
             rd_kafka_topic_partition_list_add(list, p->input->name, p->number);
         item->offset = p->position;
@@ -135,15 +133,12 @@ static bool fence_last_owners(weir_member *member)
     return ok;
 }
 
-static weir_spending spending_of(const rd_kafka_topic_partition_t *item)
+static json_t *budget_of(const rd_kafka_topic_partition_t *item)
 {
-    json_int_t terms = 0;
-    json_int_t period = 0;
-    json_int_t spent = 0;
     json_t *note = note_of(item);
-    json_unpack(note, "{s:[III]}", "budget", &terms, &period, &spent);
+    json_t *budget = json_incref(json_object_get(note, "budget"));
     json_decref(note);
-    return (weir_spending){.terms = terms, .period = period, .spent = spent};
+    return budget;
 }
 
 static bool read_from_last_commit(weir_member *member)
@@ -156,7 +151,7 @@ static bool read_from_last_commit(weir_member *member)
     if (!code) {
         weir_inbox_assign(inbox, list);
         for (size_t i = 0; i < inbox->count; i++)
-            inbox->partitions[i].spending = spending_of(&list->elems[i]);
+            inbox->partitions[i].budget = budget_of(&list->elems[i]);
     }
     rd_kafka_topic_partition_list_destroy(list);
     return !code || offsets_setback(member, code, "read");
@@ -197,6 +192,14 @@ static bool commit_offsets(weir_member *member, const offset_list *list)
     return !code || offsets_setback(member, code, "commit");
 }
 
+static bool has_offsets(const weir_inbox *inbox)
+{
+    for (size_t i = 0; i < inbox->count; i++)
+        if (inbox->partitions[i].position >= 0)
+            return true;
+    return false;
+}
+
 static bool commit(weir_member *member)
 {
     weir_source *source = member->source;
@@ -205,18 +208,17 @@ static bool commit(weir_member *member)
         return false;
     }
     /* Only by its offsets can the group refuse a transaction from a member that it has expelled. */
-    offset_list *list = positions(member, true);
-    bool ok = true;
-    if (list->cnt) {
+    if (has_offsets(member->inbox)) {
         if (member->rider.committing)
-            member->rider.committing(member->rider.context, member->all_read);
-        ok = commit_offsets(member, list);
-        if (ok && member->rider.committed)
+            member->rider.committing(member->rider.context);
+        offset_list *list = positions(member, true);
+        bool ok = commit_offsets(member, list);
+        rd_kafka_topic_partition_list_destroy(list);
+        if (!ok)
+            return false;
+        if (member->rider.committed)
             member->rider.committed(member->rider.context);
     }
-    rd_kafka_topic_partition_list_destroy(list);
-    if (!ok)
-        return false;
     if (member->troubled_since)
         weir_log(WEIR_LOG_INFO, "the group %s commits again", member->kafka->group);
     member->troubled_since = 0;

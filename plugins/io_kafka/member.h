@@ -21,8 +21,7 @@ typedef struct {
     void *context;
     /* Reading starts over from the committed offsets: forget what was not committed. */
     void (*adopted)(void *context);
-    /* It is about to commit. With `all_read`, the whole group has reached the end. */
-    void (*committing)(void *context, bool all_read);
+    void (*committing)(void *context);
     void (*committed)(void *context);
 } weir_rider;
 
@@ -39,7 +38,7 @@ typedef struct weir_member {
     bool reading;
     bool dirty;    /* there is something to commit */
     bool urgent;   /* and it should not wait */
-    bool all_read; /* for -e */
+    bool all_read; /* the whole group has reached the end, for -e */
     bool closing;
     size_t handled; /* messages since the last commit */
     weir_time committed_at;

@@ -195,11 +195,10 @@ static weir_messages *source_poll(weir_source *source, weir_error *error)
 static bool source_done(weir_source *source, size_t count, bool last, weir_error *error)
 {
     kafka_source *self = self_of(source);
-    if (count < self->batch.count)
-        for (size_t i = 0; i < count; i++)
-            self->origins[i]->position = self->items[i].offset + 1;
-    else if (count)
+    if (count)
         weir_inbox_settle(&self->inbox);
+    for (size_t i = self->batch.count; i-- > count;)
+        self->origins[i]->position = self->items[i].offset;
     self->member.dirty |= count > 0;
     self->member.handled += count;
     return !last || !self->grouped || weir_member_finish(&self->member, error);

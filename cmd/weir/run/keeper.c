@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "base/memory.h"
+#include "io_kafka/group.h"
 #include "store_sqlite/spill.h"
 
 #include <stdio.h>
@@ -54,14 +55,16 @@ static size_t max_memory_of(const weir_options *options)
 bool weir_run_open_keeper(weir_run *run, weir_error *error)
 {
     const weir_plan *plan = run->plan;
-    if (!plan->keeps_ledger)
+    bool grouped = run->kafka && weir_kafka_is_group(run->kafka);
+    if (!plan->keeps_ledger && !grouped)
         return true;
-    (void)error;
     weir_lane_start lanes[WEIR_MAX_LANES];
     for (size_t i = 0; i < plan->lane_count; i++)
         lanes[i] = (weir_lane_start){&plan->lanes[i].settings, plan->lanes[i].policy};
     run->spill = weir_spill_open(run->options->state);
     weir_join_limits limits = {max_memory_of(run->options), run->spill};
+    if (grouped)
+        return weir_run_open_group(run, lanes, limits, error);
     run->keeper =
         weir_memory_keeper(weir_learner_new(lanes, plan->lane_count, limits), plan->lane_count);
     return true;

@@ -10,6 +10,8 @@ typedef struct {
     size_t count;
 } weir_source_list;
 
+typedef struct weir_kafka_wiring weir_kafka_wiring;
+
 typedef struct {
     const weir_options *options;
     weir_plan *plan;
@@ -18,6 +20,7 @@ typedef struct {
     weir_strings label_topics;
     weir_strings output_topics;
     weir_kafka *kafka; /* NULL unless there are topics */
+    weir_kafka_wiring *kafka_wiring;
 
     weir_source_list events;
     weir_source_list labels;
@@ -49,6 +52,18 @@ bool weir_run_list_endpoints(weir_run *run, weir_error *error);
 bool weir_run_open_kafka(weir_run *run, weir_error *error);
 void weir_run_close_kafka(weir_run *run);
 
+/* Checks the topics, the group and its ledger, and commits and creates nothing. */
+bool weir_run_check_kafka(const weir_run *run, weir_error *error);
+
+/* Opens the keeper, if one is needed, of a run whose events are read by a Kafka group. */
+bool weir_run_open_group(weir_run *run, const weir_lane_start *lanes, weir_join_limits limits,
+                         weir_error *error);
+
+/* meaning.c */
+
+/* The options that a ledger must keep for life, for ledger/meaning.h. The caller frees it. */
+json_t *weir_run_meaning(const weir_run *run);
+
 /* sources.c */
 
 bool weir_run_open_sources(weir_run *run, weir_error *error);
@@ -68,6 +83,8 @@ bool weir_run_open_sinks(weir_run *run, weir_sources events, weir_error *error);
 bool weir_run_close_sinks(weir_run *run, weir_error *error);
 
 /* signals.c */
+
+const atomic_bool *weir_stop_flag(void);
 
 /* From now on, SIGTERM and SIGINT set the flag that this returns. */
 const atomic_bool *weir_catch_signals(void);

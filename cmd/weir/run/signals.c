@@ -22,6 +22,11 @@ static void drain(int number)
     alarm(DRAIN_SECONDS);
 }
 
+const atomic_bool *weir_stop_flag(void)
+{
+    return &stop;
+}
+
 const atomic_bool *weir_catch_signals(void)
 {
     /* The handler is for the first signal alone: a second ends weir at once. */

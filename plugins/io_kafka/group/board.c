@@ -72,6 +72,8 @@ static void take_post(weir_board *board)
     } else if (weir_text_equal(key, WEIR_TEXT("stats"))) {
         if (pin_up(board, &board->stats))
             board->now = weir_letter_number(letter, "now");
+    } else if (weir_text_equal(key, WEIR_TEXT("details"))) {
+        pin_up(board, &board->details);
     } else if (weir_text_equal(key, WEIR_TEXT("checkpoint"))) {
         if (weir_letter_number(letter, "offset") > board->checkpoint)
             board->checkpoint = weir_letter_number(letter, "offset");
@@ -137,6 +139,7 @@ bool weir_board_open(weir_board *board, weir_kafka *kafka, weir_error *error)
     *board = (weir_board){.kafka = kafka,
                           .policies.offset = -1,
                           .stats.offset = -1,
+                          .details.offset = -1,
                           .now = WEIR_NO_TIME,
                           .checkpoint = -1};
     if (!kafka->group)
@@ -157,6 +160,7 @@ void weir_board_close(weir_board *board)
     json_decref(board->meaning);
     weir_buffer_free(&board->policies.json);
     weir_buffer_free(&board->stats.json);
+    weir_buffer_free(&board->details.json);
 }
 
 /* An operator may have made the topics, and a wrong setting would lose their records. */

@@ -5,6 +5,7 @@
  *   partition 0   meaning/ID   the options under which the ledger is kept; the first one counts
  *                 policies     those in force, by the name of the lane
  *                 stats        what --stats writes
+ *                 details      what the dashboard shows beyond that
  *                 checkpoint   where in the ledger the last one is
  *                 progress     the token of a batch that was just folded
  *   partition 1   VERSION      each policy of lane 0, which only `weir policy` reads
@@ -40,6 +41,7 @@ typedef struct {
     int64_t ledger_id; /* tells this ledger from an earlier one of the same name */
     weir_notice policies;
     weir_notice stats;
+    weir_notice details;
     weir_time now;      /* the learner's clock, as of the stats */
     int64_t checkpoint; /* the offset of its last letter, or -1 */
     int64_t awaited;    /* a token to look out for; 0 once it has come */

@@ -15,6 +15,20 @@ static bool spend(weir_keeper *keeper, weir_time time)
     return weir_shares_spend(((weir_deputy *)keeper)->shares, time);
 }
 
+void weir_deputy_reload(weir_deputy *deputy, const weir_lane_start *lanes, size_t lane_count)
+{
+    json_t *shadows = deputy->lanes ? weir_lanes_shadows(deputy->lanes) : NULL;
+    weir_lanes_free(deputy->lanes);
+    deputy->lanes = weir_lanes_copy(lanes, lane_count);
+    weir_lanes_translate(deputy->lanes, shadows, &deputy->entries);
+    json_decref(shadows);
+    for (size_t lane = 0; lane < lane_count; lane++)
+        deputy->keeper.policies[lane] = deputy->lanes->policies[lane];
+    bool shared = weir_shares_set(deputy->shares, lanes[0].settings);
+    deputy->calls.decide = shared ? decide : NULL;
+    deputy->calls.spend = shared ? spend : NULL;
+}
+
 void weir_deputy_start(weir_deputy *deputy, weir_kafka *kafka, const weir_lane_start *lanes,
                        size_t lane_count, weir_keeper_calls calls, weir_rider rider)
 {
@@ -22,20 +36,16 @@ void weir_deputy_start(weir_deputy *deputy, weir_kafka *kafka, const weir_lane_s
         .keeper.calls = &deputy->calls,
         .calls = calls,
         .member = kafka->member,
-        .shares = weir_shares_new(lanes[0].settings, kafka->member->inbox),
+        .shares = weir_shares_new(kafka->member->inbox),
     };
-    if (deputy->shares) {
-        deputy->calls.decide = decide;
-        deputy->calls.spend = spend;
-    }
-    for (size_t lane = 0; lane < lane_count; lane++)
-        deputy->keeper.policies[lane] = lanes[lane].policy;
+    weir_deputy_reload(deputy, lanes, lane_count);
     deputy->member->rider = rider;
 }
 
 void weir_deputy_end(weir_deputy *deputy)
 {
     deputy->member->rider = (weir_rider){0};
+    weir_lanes_free(deputy->lanes);
     weir_shares_free(deputy->shares);
     free(deputy->entries.items);
 }
@@ -43,11 +53,6 @@ void weir_deputy_end(weir_deputy *deputy)
 bool weir_kafka_is_group(const weir_kafka *kafka)
 {
     return kafka->member != NULL;
-}
-
-bool weir_kafka_is_learner(weir_kafka *kafka)
-{
-    return !kafka->follows;
 }
 
 /* The keeper of a group that has no ledger */
@@ -95,6 +100,20 @@ static json_t *stats(weir_keeper *keeper)
     return inner ? inner->calls->stats(inner) : NULL;
 }
 
+static json_t *details(weir_keeper *keeper)
+{
+    weir_keeper *inner = ((instance_keeper *)keeper)->inner;
+    return inner && inner->calls->details ? inner->calls->details(inner) : NULL;
+}
+
+static void reload(weir_keeper *keeper, const weir_lane_start *lanes, size_t lane_count)
+{
+    instance_keeper *self = (instance_keeper *)keeper;
+    weir_deputy_reload(&self->deputy, lanes, lane_count);
+    if (self->inner && self->inner->calls->reload)
+        self->inner->calls->reload(self->inner, lanes, lane_count);
+}
+
 static void close_keeper(weir_keeper *keeper)
 {
     instance_keeper *self = (instance_keeper *)keeper;
@@ -108,8 +127,9 @@ weir_keeper *weir_instance_keeper(weir_kafka *kafka, const weir_lane_start *lane
                                   size_t lane_count, weir_keeper *inner)
 {
     instance_keeper *self = weir_alloc(1, sizeof *self);
-    weir_deputy_start(&self->deputy, kafka, lanes, lane_count,
-                      (weir_keeper_calls){.note = note, .stats = stats, .close = close_keeper},
+    weir_keeper_calls calls = {
+        .note = note, .stats = stats, .details = details, .reload = reload, .close = close_keeper};
+    weir_deputy_start(&self->deputy, kafka, lanes, lane_count, calls,
                       (weir_rider){self, adopted, committing, committed});
     self->inner = inner;
     return &self->deputy.keeper;

@@ -26,7 +26,7 @@ typedef struct {
     weir_deputy deputy;
     weir_kafka *kafka;
     weir_group_settings settings;
-    weir_policy *policies[WEIR_MAX_LANES]; /* from the board */
+    weir_lanes *starts; /* as the options give them; the deputy's have the board's policies */
     weir_board board;
     weir_shelf shelf;
     weir_ballot ballot;
@@ -69,6 +69,7 @@ static void adopted(void *context)
 static void send_batch(group_keeper *self, json_t *head, const weir_entry *entries, size_t count)
 {
     self->batch.size = 0;
+    json_object_set_new(head, "shadows", weir_lanes_shadows(self->starts));
     if (count)
         weir_batch_encode(entries, count, &self->batch);
     weir_parcel parcel = {
@@ -131,18 +132,10 @@ static bool take_policies(group_keeper *self, weir_error *error)
 {
     self->board.new_policies = false;
     json_t *posted = weir_notice_read(&self->board.policies);
-    bool ok = true;
-    for (size_t lane = 0; ok && lane < self->settings.lane_count; lane++) {
-        const json_t *json =
-            json_object_get(posted, lane ? self->settings.lanes[lane].settings->name : "");
-        weir_policy *policy = json ? weir_policy_from_json(json, error) : NULL;
-        ok = policy || !json;
-        if (!policy)
-            continue;
-        if (self->policies[lane])
-            weir_policy_free(self->policies[lane]);
-        self->deputy.keeper.policies[lane] = self->policies[lane] = policy;
-    }
+    weir_lanes *lanes = self->deputy.lanes;
+    bool ok = weir_lanes_take_policies(lanes, posted, error);
+    for (size_t lane = 0; lane < lanes->count; lane++)
+        self->deputy.keeper.policies[lane] = lanes->policies[lane];
     json_decref(posted);
     return ok || weir_fail_in(error, "cannot use the policy in %s", self->board.names.board);
 }
@@ -151,7 +144,7 @@ static bool end_tenure(group_keeper *self, bool farewell, weir_error *error)
 {
     weir_tenure *tenure = self->tenure;
     self->tenure = NULL;
-    self->kafka->follows = true;
+    self->deputy.keeper.follows = true;
     return !tenure || weir_tenure_end(tenure, farewell && !self->kafka->troubled, error);
 }
 
@@ -168,7 +161,7 @@ static bool follow(group_keeper *self, int timeout_ms, weir_error *error)
         return end_tenure(self, false, error);
     if (!self->tenure)
         self->tenure = weir_tenure_begin(&self->settings, &self->shelf, &self->board, error);
-    self->kafka->follows = false;
+    self->deputy.keeper.follows = false;
     return self->tenure && weir_tenure_tend(self->tenure, &self->board, error);
 }
 
@@ -245,6 +238,11 @@ static json_t *stats(weir_keeper *keeper)
     return weir_notice_read(&((group_keeper *)keeper)->board.stats);
 }
 
+static json_t *details(weir_keeper *keeper)
+{
+    return weir_notice_read(&((group_keeper *)keeper)->board.details);
+}
+
 static void close_keeper(weir_keeper *keeper)
 {
     group_keeper *self = (group_keeper *)keeper;
@@ -256,9 +254,7 @@ static void close_keeper(weir_keeper *keeper)
     /* The courier must not outlive the name of the ledger, nor a commit come without entries. */
     weir_member_leave(self->deputy.member);
     weir_deputy_end(&self->deputy);
-    for (size_t lane = 0; lane < WEIR_MAX_LANES; lane++)
-        if (self->policies[lane])
-            weir_policy_free(self->policies[lane]);
+    weir_lanes_free(self->starts);
     weir_buffer_free(&self->batch);
     weir_buffer_free(&self->letter);
     free(self);
@@ -274,6 +270,26 @@ static weir_span stride_of(const weir_settings *settings)
         stride.length < shortest)
         stride.length = shortest;
     return stride;
+}
+
+static void keep_starts(group_keeper *self, const weir_lane_start *lanes, size_t lane_count)
+{
+    weir_lanes_free(self->starts);
+    self->starts = weir_lanes_copy(lanes, lane_count);
+    self->settings.lanes = self->starts->starts;
+    self->settings.lane_count = lane_count;
+    self->stride = stride_of(lanes[0].settings);
+}
+
+static void reload(weir_keeper *keeper, const weir_lane_start *lanes, size_t lane_count)
+{
+    group_keeper *self = (group_keeper *)keeper;
+    weir_deputy_reload(&self->deputy, lanes, lane_count);
+    keep_starts(self, lanes, lane_count);
+    weir_error ignored; /* these policies have been taken once already */
+    take_policies(self, &ignored);
+    if (self->tenure)
+        weir_tenure_reload(self->tenure, lanes, lane_count);
 }
 
 static bool open_parts(group_keeper *self, weir_error *error)
@@ -298,15 +314,22 @@ weir_keeper *weir_group_keeper(weir_kafka *kafka, const weir_group_settings *set
         .settings = *settings,
         .shelf.folder = -1,
         .hold = WEIR_END_OF_TIME,
-        .stride = stride_of(settings->lanes[0].settings),
         .absent_at = INT64_MIN,
     };
     weir_keeper_calls calls = {
-        .note = note, .tend = tend, .finish = finish, .stats = stats, .close = close_keeper};
+        .note = note,
+        .tend = tend,
+        .finish = finish,
+        .stats = stats,
+        .details = details,
+        .reload = reload,
+        .close = close_keeper,
+    };
     weir_deputy_start(&self->deputy, kafka, settings->lanes, settings->lane_count, calls,
                       (weir_rider){self, adopted, committing, committed});
     kafka->writes_topics = true;
-    kafka->follows = true;
+    self->deputy.keeper.follows = true;
+    keep_starts(self, settings->lanes, settings->lane_count);
     if (open_parts(self, error))
         return &self->deputy.keeper;
     close_keeper(&self->deputy.keeper);

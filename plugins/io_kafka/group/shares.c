@@ -29,23 +29,27 @@ struct weir_shares {
     bool counted; /* `left` is right for `period` */
 };
 
-weir_shares *weir_shares_new(const weir_settings *settings, weir_inbox *inbox)
+weir_shares *weir_shares_new(weir_inbox *inbox)
 {
-    if (settings->budget.period.length == 0 || settings->budget.period.in_events)
-        return NULL;
     weir_shares *shares = weir_alloc(1, sizeof *shares);
-    *shares = (weir_shares){.inbox = inbox,
-                            .settings = *settings,
-                            .whole = settings->budget,
-                            .decider = weir_decider_new(settings),
-                            .time = weir_wall_clock()};
+    *shares = (weir_shares){.inbox = inbox, .time = weir_wall_clock()};
     return shares;
+}
+
+bool weir_shares_set(weir_shares *shares, const weir_settings *settings)
+{
+    weir_shares_record(shares);
+    shares->settings = *settings;
+    shares->whole = settings->budget.period.in_events ? (weir_allowance){0} : settings->budget;
+    if (!shares->decider)
+        shares->decider = weir_decider_new(settings);
+    weir_decider_reload(shares->decider, settings);
+    weir_shares_adopt(shares);
+    return shares->whole.period.length > 0;
 }
 
 void weir_shares_free(weir_shares *shares)
 {
-    if (!shares)
-        return;
     weir_decider_free(shares->decider);
     free(shares->purses);
     free(shares);
@@ -63,8 +67,6 @@ static int64_t partitions_before(const weir_inbox *inbox, const char *name)
 
 void weir_shares_adopt(weir_shares *shares)
 {
-    if (!shares)
-        return;
     weir_inbox *inbox = shares->inbox;
     free(shares->purses);
     shares->purses = weir_alloc(inbox->count, sizeof(purse));
@@ -72,7 +74,7 @@ void weir_shares_adopt(weir_shares *shares)
     shares->partitions = partitions_before(inbox, NULL);
     shares->counted = false;
     for (weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
-        if (p->input->is_label)
+        if (p->input->is_label || shares->whole.period.length == 0)
             continue;
         purse *own = &shares->purses[shares->count++];
         own->partition = p;
@@ -87,7 +89,7 @@ void weir_shares_adopt(weir_shares *shares)
 
 void weir_shares_record(weir_shares *shares)
 {
-    for (size_t i = 0; shares && i < shares->count; i++) {
+    for (size_t i = 0; i < shares->count; i++) {
         purse *own = &shares->purses[i];
         if (!own->changed)
             continue;

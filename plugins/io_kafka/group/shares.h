@@ -11,11 +11,13 @@
 
 typedef struct weir_shares weir_shares;
 
-/* NULL unless the budget is a count in a period of time. */
-weir_shares *weir_shares_new(const weir_settings *settings, weir_inbox *inbox);
+weir_shares *weir_shares_new(weir_inbox *inbox);
 void weir_shares_free(weir_shares *shares);
 
-/* Read and write the notes of the inbox's partitions. `shares` may be NULL. */
+/* Takes the settings, at the start or at a reload. False if they have no count to share. */
+bool weir_shares_set(weir_shares *shares, const weir_settings *settings);
+
+/* Read and write the notes of the inbox's partitions. */
 void weir_shares_adopt(weir_shares *shares);
 void weir_shares_record(weir_shares *shares);
 

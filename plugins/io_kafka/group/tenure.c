@@ -2,9 +2,9 @@
 
 #include "base/log.h"
 #include "base/memory.h"
+#include "io_kafka/group/lanes.h"
 #include "io_kafka/group/marks.h"
 #include "io_kafka/topic.h"
-#include "ledger/codec.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,6 +14,7 @@
 #define LOOK_AHEAD 12 /* entries between a hint to the learner and its use */
 #define VERSIONS_KEPT 10000
 #define STATS_EVERY (500 * WEIR_MILLISECOND)
+#define DETAILS_EVERY (2 * WEIR_SECOND)
 #define CHECKPOINT_GAP (10 * WEIR_SECOND)
 #define IDLE_BYTES_PER_SECOND 10000 /* of checkpoints, that a quiet ledger may cost */
 #define QUICK_BYTES ((int64_t)32 << 20)
@@ -37,10 +38,13 @@ typedef struct {
     uint32_t version; /* of lane 0 */
     int64_t stats_offset;
     weir_time stats_due;
+    bool old_details;
+    weir_time details_due;
 } fold;
 
 struct weir_tenure {
-    const weir_group_settings *settings;
+    weir_lanes *lanes;
+    weir_join_limits limits;
     weir_shelf shelf;
     json_t *inherited; /* the policies on the board when it began, or NULL */
     pthread_t thread;
@@ -52,6 +56,7 @@ struct weir_tenure {
 
     atomic_int_least64_t floor; /* of the board: older posts would only be stale */
     atomic_int_least64_t hint;
+    weir_lanes *_Atomic reloaded;
     atomic_bool repost;
     atomic_bool stop;
     atomic_bool farewell;
@@ -89,8 +94,8 @@ static void post_policies(weir_tenure *self)
     if (!self->fold.new_policies || !is_current(self))
         return;
     json_t *policies = weir_must(json_object());
-    for (size_t lane = 0; lane < self->settings->lane_count; lane++)
-        json_object_set_new(policies, lane ? self->settings->lanes[lane].settings->name : "",
+    for (size_t lane = 0; lane < self->lanes->count; lane++)
+        json_object_set_new(policies, weir_lanes_name(self->lanes, lane),
                             weir_policy_to_json(weir_learner_policy(self->fold.learner, lane)));
     weir_courier_flush(self->courier); /* a successor does not post the history up to here */
     post(self, "policies", json_pack("{s:I}", "offset", (json_int_t)self->fold.folded), policies);
@@ -110,7 +115,17 @@ static void post_stats(weir_tenure *self)
                    (json_int_t)weir_learner_clock(state->learner)->now),
          stats);
     state->stats_offset = state->folded;
+    state->old_details = true;
     state->stats_due = began + STATS_EVERY + 10 * (weir_steady_clock() - began);
+}
+
+static void post_details(weir_tenure *self)
+{
+    fold *state = &self->fold;
+    post(self, "details", json_pack("{s:I}", "offset", (json_int_t)state->folded),
+         weir_learner_details(state->learner));
+    state->old_details = false;
+    state->details_due = weir_steady_clock() + DETAILS_EVERY;
 }
 
 /* Folding */
@@ -154,6 +169,8 @@ static bool fold_batch(weir_tenure *self, const weir_letter *letter)
     if ((letter->body.size && !weir_batch_decode(letter->body, entries, &self->error)) ||
         (pinned && !recall(self, pinned)))
         return weir_tail_refuse(&self->tail, &self->error);
+    weir_lanes_translate(self->lanes, json_object_get(letter->head, "shadows"), entries);
+    weir_log_mute(self->fold.folded <= self->floor);
     for (size_t i = 0; i < entries->count; i++) {
         if (i + LOOK_AHEAD < entries->count)
             weir_learner_expect(self->fold.learner, entries->items[i + LOOK_AHEAD].id);
@@ -163,6 +180,7 @@ static bool fold_batch(weir_tenure *self, const weir_letter *letter)
     const json_t *marks = json_object_get(letter->head, "marks");
     if (marks)
         fold_marks(self, marks, json_object_get(letter->head, "hold"));
+    weir_log_mute(false);
     self->fold.unsaved += (int64_t)self->tail.message->len;
 
     post_policies(self);
@@ -225,20 +243,12 @@ static void forget(weir_tenure *self)
 /* With `inherit`, it starts from the group's policies rather than from those of the options. */
 static void start_afresh(weir_tenure *self, bool inherit)
 {
-    const weir_group_settings *settings = self->settings;
-    weir_lane_start lanes[WEIR_MAX_LANES];
-    weir_policy *policies[WEIR_MAX_LANES] = {0};
-    for (size_t i = 0; i < settings->lane_count; i++) {
-        lanes[i] = settings->lanes[i];
-        const json_t *json = json_object_get(self->inherited, i ? lanes[i].settings->name : "");
-        if (inherit && json && (policies[i] = weir_policy_from_json(json, &self->error)))
-            lanes[i].policy = policies[i];
-    }
+    weir_lanes *lanes = weir_lanes_copy(self->lanes->starts, self->lanes->count);
+    if (inherit)
+        weir_lanes_take_policies(lanes, self->inherited, &self->error);
     forget(self);
-    self->fold.learner = weir_learner_new(lanes, settings->lane_count, settings->limits);
-    for (size_t i = 0; i < settings->lane_count; i++)
-        if (policies[i])
-            weir_policy_free(policies[i]);
+    self->fold.learner = weir_learner_new(lanes->starts, lanes->count, self->limits);
+    weir_lanes_free(lanes);
 }
 
 static void bridge_gap(weir_tenure *self, int64_t start)
@@ -296,6 +306,19 @@ static weir_shelf_outcome courier_outcome(weir_tenure *self, bool fine)
                : WEIR_SHELF_AGAIN;
 }
 
+/* A checkpoint must follow, or a successor would fold the past under the new settings. */
+static bool take_reload(weir_tenure *self)
+{
+    weir_lanes *lanes = is_current(self) ? atomic_exchange(&self->reloaded, NULL) : NULL;
+    if (!lanes)
+        return false;
+    weir_learner_reload(self->fold.learner, lanes->starts, lanes->count);
+    weir_lanes_free(self->lanes);
+    self->lanes = lanes;
+    self->repost = true;
+    return true;
+}
+
 static weir_shelf_outcome step(weir_tenure *self)
 {
     fold *state = &self->fold;
@@ -320,8 +343,11 @@ static weir_shelf_outcome step(weir_tenure *self)
     if (state->stats_offset != state->folded && is_current(self) &&
         weir_steady_clock() >= state->stats_due)
         post_stats(self);
-    return is_checkpoint_due(state) ? checkpoint(self)
-                                    : courier_outcome(self, weir_courier_tend(self->courier));
+    if (state->old_details && weir_steady_clock() >= state->details_due)
+        post_details(self);
+    return take_reload(self) || is_checkpoint_due(state)
+               ? checkpoint(self)
+               : courier_outcome(self, weir_courier_tend(self->courier));
 }
 
 static weir_shelf_outcome serve(weir_tenure *self)
@@ -361,6 +387,8 @@ static void *run(void *context)
 static void release(weir_tenure *self)
 {
     weir_courier_free(self->courier);
+    weir_lanes_free(self->lanes);
+    weir_lanes_free(self->reloaded);
     json_decref(self->inherited);
     free(self->entries.items);
     free(self);
@@ -377,7 +405,8 @@ weir_tenure *weir_tenure_begin(const weir_group_settings *settings, const weir_s
                                const weir_board *board, weir_error *error)
 {
     weir_tenure *self = weir_alloc(1, sizeof *self);
-    self->settings = settings;
+    self->lanes = weir_lanes_copy(settings->lanes, settings->lane_count);
+    self->limits = settings->limits;
     self->shelf = *shelf;
     self->shelf.stop = &self->stop;
     self->inherited = weir_notice_read(&board->policies);
@@ -400,6 +429,11 @@ bool weir_tenure_tend(weir_tenure *tenure, weir_board *board, weir_error *error)
     if (tenure->failed)
         *error = tenure->error;
     return !tenure->failed;
+}
+
+void weir_tenure_reload(weir_tenure *tenure, const weir_lane_start *lanes, size_t lane_count)
+{
+    weir_lanes_free(atomic_exchange(&tenure->reloaded, weir_lanes_copy(lanes, lane_count)));
 }
 
 bool weir_tenure_end(weir_tenure *tenure, bool farewell, weir_error *error)
