@@ -52,10 +52,12 @@ static void complain(weir_kafka *kafka, const char *message)
 static void on_log(const rd_kafka_t *client, int level, const char *facility, const char *message)
 {
     weir_kafka *kafka = ((weir_kafka_part *)rd_kafka_opaque(client))->kafka;
-    /* Notes about a property meant for another role, and errors that also come another way. */
-    if (strcmp(facility, "CONFWARN") == 0 || strcmp(facility, "ERROR") == 0 ||
-        strcmp(facility, "TXNERR") == 0 || strcmp(facility, "FATAL") == 0)
-        return;
+    /* Notes about a property meant for another role, and errors that come another way if they last.
+     */
+    static const char *const quiet[] = {"CONFWARN", "ERROR", "FATAL", "GETPID", "TXNERR"};
+    for (size_t i = 0; i < WEIR_COUNT(quiet); i++)
+        if (level != LOG_DEBUG && strcmp(facility, quiet[i]) == 0)
+            return;
     if (level == LOG_DEBUG)
         weir_log(WEIR_LOG_INFO, "Kafka: %s", message);
     else if (strcmp(facility, "FAIL") == 0)

@@ -175,9 +175,10 @@ void weir_inbox_trouble(weir_inbox *inbox, const rd_kafka_message_t *message)
         return;
     }
     inbox->failure = message->err;
+    const char *group = inbox->kafka->group ? inbox->kafka->group : "weir";
     weir_kafka_fail(&inbox->error, message->err, "cannot read %s%s (%s)",
-                    message->rkt ? "kafka:" : "from ",
-                    message->rkt ? rd_kafka_topic_name(message->rkt) : inbox->kafka->brokers,
+                    message->rkt ? "kafka:" : "as the group ",
+                    message->rkt ? rd_kafka_topic_name(message->rkt) : group,
                     rd_kafka_message_errstr(message));
 }
 

@@ -26,7 +26,8 @@ typedef struct {
     weir_messages batch;
     weir_message items[BATCH_MESSAGES];
     weir_partition *origins[BATCH_MESSAGES];
-    bool busy; /* the last batch left more to read */
+    size_t held; /* the batch's count, which the engine may lower */
+    bool busy;   /* the last batch left more to read */
 
     weir_time down_since; /* when every broker was found down, or 0 */
     weir_time checked_at;
@@ -62,9 +63,9 @@ static void set_callbacks(rd_kafka_conf_t *conf)
 
 static void release_batch(kafka_source *self)
 {
-    for (size_t i = 0; i < self->batch.count; i++)
+    for (size_t i = 0; i < self->held; i++)
         rd_kafka_message_destroy(self->items[i].handle);
-    self->batch.count = 0;
+    self->held = self->batch.count = 0;
     self->batch.bytes.size = 0;
 }
 
@@ -158,6 +159,7 @@ static void gather(kafka_source *self)
         };
         weir_buffer_add(&batch->bytes, value);
     }
+    self->held = batch->count;
     /* Positions also move past what is no record, such as the marker that ends a transaction. */
     if (batch->count == 0)
         self->member.dirty |= weir_inbox_settle(&self->inbox);
@@ -197,7 +199,7 @@ static bool source_done(weir_source *source, size_t count, bool last, weir_error
     kafka_source *self = self_of(source);
     if (count)
         weir_inbox_settle(&self->inbox);
-    for (size_t i = self->batch.count; i-- > count;)
+    for (size_t i = self->held; i-- > count;)
         self->origins[i]->position = self->items[i].offset;
     self->member.dirty |= count > 0;
     self->member.handled += count;

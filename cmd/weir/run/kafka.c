@@ -43,6 +43,7 @@ static bool start_reader(time_reader *reader, const weir_format *format, const w
     const weir_field *field = &schema->shape.fields.items[schema->time_slot];
     weir_error ignored; /* the plan has taken this path already */
     reader->format = format;
+    memcpy(reader->shape.note_keys, schema->shape.note_keys, sizeof reader->shape.note_keys);
     if (weir_fields_add(&reader->shape.fields, weir_text_of(field->name), field->numeric,
                         &reader->shape.key_slot, &ignored))
         reader->scanner = format->scanner_new(&reader->shape);
