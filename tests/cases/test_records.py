@@ -126,7 +126,8 @@ def test_last_line_of_a_file_does_not_run_into_the_next_file(weir):
     assert weir(*CUT, "--only", "flag", *files).stdout.splitlines() == [FLAG, FLAG]
 
 
-def test_locale_with_a_decimal_comma(weir):
+def test_locale_with_a_decimal_comma(weir_release):
+    weir = weir_release  # with LOCPATH set, glibc itself leaks, which the sanitizer would report
     subprocess.run(["localedef", "-i", "de_DE", "-f", "UTF-8", weir.folder / "de"], check=True)
     german = {"LOCPATH": str(weir.folder), "LC_ALL": "de"}
     assert weir.shell("locale decimal_point", env=german).text == ",\n"
