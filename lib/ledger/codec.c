@@ -47,9 +47,7 @@ typedef struct {
 } column;
 
 #define COLUMN(group, member, most)                                                                \
-    {                                                                                              \
-        group, offsetof(weir_entry, member), sizeof(((weir_entry *)0)->member), most               \
-    }
+    {group, offsetof(weir_entry, member), sizeof(((weir_entry *)0)->member), most}
 
 /* The kind comes first, as it says which entries the other columns are for. */
 static const column columns[] = {

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#define SECONDS(count) ((weir_time)(count)*WEIR_SECOND)
+#define SECONDS(count) ((weir_time)(count) * WEIR_SECOND)
 #define SMALL ((size_t)8 << 20)
 
 /* A join, and what its observer has heard of each event. */
