@@ -194,8 +194,6 @@ __attribute__((cold)) static void render_error(const weir_router *router, weir_b
         how.untouched = false;
         write_error(batch, row, how, raw /= 2, &out->bytes);
     }
-    if (out->bytes.size - start + overhead > sink->limit)
-        origin = NULL; /* its key and headers alone leave no room */
     if (how.as_message)
         end_letter(out, origin, how.untouched);
 }

@@ -101,9 +101,10 @@ class Cluster:
             rest = rest[end:]
         return found
 
-    def extent(self, topic: str) -> tuple[int, int]:
-        """Where partition 0 starts and ends."""
-        start, end = (self.kcat("-Q", "-t", f"{topic}:0:{at}").split()[-1] for at in (-2, -1))
+    def extent(self, topic: str, isolation: str = "read_committed") -> tuple[int, int]:
+        """Where partition 0 starts, and where it ends for a reader of this kind."""
+        query = ("-Q", "-X", f"isolation.level={isolation}", "-t")
+        start, end = (self.kcat(*query, f"{topic}:0:{at}").split()[-1] for at in (-2, -1))
         return int(start), int(end)
 
     def committed(self, group: str, topic: str, partitions: int = 4) -> int:
@@ -135,14 +136,6 @@ class Cluster:
             body = struct.pack(">ib", 1, resources[resource]) + string(prefix) + bytes([prefixed])
             body += string(f"User:{user}") + string("*") + bytes([codes[operation], allowed])
             assert self.request(30, 1, body)[12:14] == b"\0\0"
-
-    def export(self, topic: str, partitions: int) -> list[dict[str, Any]]:
-        """A topic's committed records, in a form for JSON that `restore` takes."""
-        return [
-            {"partition": number, "key": key.decode(), "value": base64.b64encode(value).decode()}
-            for number in range(partitions)
-            for key, value in self.values(topic, number)
-        ]
 
     def restore(self, topic: str, records: list[dict[str, Any]]) -> None:
         self.produce_raw(

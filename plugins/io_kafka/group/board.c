@@ -186,6 +186,21 @@ static bool check_settings(const weir_board *board, weir_error *error)
            check_setting(board->kafka, names->board, board_config[0], error);
 }
 
+/* Only the learner reads the whole ledger, but no instance should add to one that ends badly. */
+static bool check_last_letters(const weir_board *board, int64_t start, int64_t end,
+                               weir_error *error)
+{
+    weir_tail tail;
+    if (!weir_tail_open(&tail, board->kafka, board->names.ledger, error))
+        return false;
+    weir_tail_seek(&tail, 0, end - 2 > start ? end - 2 : start); /* the last may be a marker */
+    weir_tail_news news = weir_tail_read(&tail, 1000, error);
+    if (news == WEIR_TAIL_LETTER && tail.next < end)
+        news = weir_tail_read(&tail, 20, error);
+    weir_tail_close(&tail);
+    return news != WEIR_TAIL_REFUSED;
+}
+
 bool weir_board_check(weir_board *board, const json_t *meaning, weir_error *error)
 {
     const weir_group_names *names = &board->names;
@@ -206,7 +221,7 @@ bool weir_board_check(weir_board *board, const json_t *meaning, weir_error *erro
                          names->ledger, names->board);
     if (board->meaning && !weir_meaning_agrees(board->meaning, meaning, error))
         return weir_fail_in(error, "the ledger of the group %s", board->kafka->group);
-    return !partitions || check_settings(board, error);
+    return (!partitions || check_settings(board, error)) && (start == end || check_last_letters(board, start, end, error));
 }
 
 static bool post_meaning(weir_board *board, const json_t *meaning, weir_error *error)
