@@ -106,7 +106,8 @@ bool weir_courier_start(weir_courier *courier, const char *transactional_id)
     courier->transactional = transactional_id != NULL;
     return !transactional_id ||
            succeeded(courier, rd_kafka_init_transactions(courier->producer, WEIR_KAFKA_PATIENCE_MS),
-                     "start transactions");
+                     "start transactions") ||
+           weir_fail_in(&courier->error, "%s", transactional_id);
 }
 
 void weir_courier_stop(weir_courier *courier)
