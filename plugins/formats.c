@@ -1,5 +1,7 @@
 #include "formats.h"
 
+#include "format_csv/format_csv.h"
 #include "format_json/format_json.h"
 
-const weir_format *const weir_all_formats[] = {&weir_format_json, NULL};
+const weir_format *const weir_all_formats[] = {&weir_format_json, &weir_format_csv,
+                                               &weir_format_tsv, NULL};

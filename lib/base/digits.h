@@ -19,6 +19,22 @@ WEIR_VECTOR uint64_t weir_eight_digits(const char *at, size_t count)
     return x * (UINT64_C(10000) << 32 | 1) >> 32;
 }
 
+/* The digits of a number, without its point, if they fit. A double's 17 take no loop. */
+WEIR_VECTOR bool weir_all_digits(const char *at, size_t whole, size_t fraction, uint64_t *digits)
+{
+    static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    size_t last = fraction < 8 ? fraction : 8;
+    size_t middle = fraction - last < 8 ? fraction - last : 8;
+    size_t first = fraction - last - middle;
+    if (whole + first > 8)
+        return false;
+    const char *after = at + whole + 1;
+    uint64_t high = weir_eight_digits(at, whole) * tens[first] + weir_eight_digits(after, first);
+    high = high * tens[middle] + weir_eight_digits(after + first, middle);
+    *digits = high * tens[last] + weir_eight_digits(after + first + middle, last);
+    return high < UINT64_MAX / tens[8];
+}
+
 /* Whole numbers under 2^52, set into the fraction of 2^52. */
 WEIR_VECTOR weir_doubles weir_doubles_of(weir_bits wholes)
 {

@@ -14,22 +14,6 @@ WEIR_VECTOR size_t gap_in(uint64_t bits)
     return (size_t)__builtin_ctzll(bits | UINT64_C(1) << 56);
 }
 
-/* The digits of a number, without its point, if they fit. A double's 17 take no loop. */
-WEIR_VECTOR bool join_digits(const char *at, size_t whole, size_t fraction, uint64_t *digits)
-{
-    static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
-    size_t last = fraction < 8 ? fraction : 8;
-    size_t middle = fraction - last < 8 ? fraction - last : 8;
-    size_t first = fraction - last - middle;
-    if (whole + first > 8)
-        return false;
-    const char *after = at + whole + 1;
-    uint64_t high = weir_eight_digits(at, whole) * tens[first] + weir_eight_digits(after, first);
-    high = high * tens[middle] + weir_eight_digits(after + first, middle);
-    *digits = high * tens[last] + weir_eight_digits(after + first + middle, last);
-    return high < UINT64_MAX / tens[8];
-}
-
 /* This and pick_string leave what is unusual to the walk, by returning false. */
 WEIR_VECTOR bool pick_number(const weir_json_streams *s, const char *text, size_t place,
                              bool numeric, weir_value *value)
@@ -55,7 +39,7 @@ WEIR_VECTOR bool pick_number(const weir_json_streams *s, const char *text, size_
     }
     if (numeric) {
         uint64_t digits = 0;
-        if (!join_digits(at, whole, fraction, &digits) ||
+        if (!weir_all_digits(at, whole, fraction, &digits) ||
             !weir_number_round_wide(digits, exponent, &value->number))
             return false;
         value->number *= signs[negative];
