@@ -91,6 +91,15 @@ typedef struct {
     const weir_value *notes;
 } weir_writing;
 
+/* A bit for each note that the record gets. */
+static inline unsigned weir_notes_of(const weir_writing *how)
+{
+    unsigned notes = 1U << WEIR_NOTE_DECISION;
+    for (weir_note note = 0; how->notes && note < WEIR_NOTE_COUNT; note++)
+        notes |= (unsigned)(how->notes[note].type != WEIR_ABSENT) << note;
+    return notes;
+}
+
 typedef struct {
     const char *name;
     const char *extensions; /* such as ".jsonl .ndjson" */

@@ -21,7 +21,7 @@ static void *scanner_new(const weir_shape *shape)
 {
     weir_json_scanner *scanner = weir_alloc(1, sizeof *scanner);
     scanner->fill = paths[weir_simd_chosen()];
-    scanner->keys = weir_json_keys_new(shape);
+    scanner->keys = weir_keys_new(shape);
     weir_json_index_init(&scanner->index, scanner->keys, shape->fields.count);
     for (weir_note note = 0; note < WEIR_NOTE_COUNT; note++) {
         weir_buffer *prefix = &scanner->prefixes[note];

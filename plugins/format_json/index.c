@@ -19,7 +19,7 @@ static bool needs_no_escape(weir_text key)
     return true;
 }
 
-static weir_json_probe *add_probe(weir_json_index *index, weir_text text, weir_json_key *key,
+static weir_json_probe *add_probe(weir_json_index *index, weir_text text, weir_key *key,
                                   const weir_json_probe *parent)
 {
     weir_json_probe *probe = &index->probes[index->probe_count++];
@@ -40,9 +40,9 @@ static weir_json_probe *add_probe(weir_json_index *index, weir_text text, weir_j
     return probe;
 }
 
-static bool has_elements(const weir_json_key *key)
+static bool has_elements(const weir_key *key)
 {
-    const weir_json_key *child = key->children;
+    const weir_key *child = key->children;
     while (child && child->step.key.data)
         child = child->sibling;
     return child != NULL;
@@ -54,9 +54,9 @@ static bool starts_with(weir_text text, weir_text start)
 }
 
 /* A key whose children get no probes has its whole value walked. */
-static void add_probes(weir_json_index *index, weir_json_key *keys, const weir_json_probe *parent)
+static void add_probes(weir_json_index *index, weir_key *keys, const weir_json_probe *parent)
 {
-    for (weir_json_key *key = keys; key; key = key->sibling) {
+    for (weir_key *key = keys; key; key = key->sibling) {
         weir_text name = key->step.key;
         if (!name.data || !needs_no_escape(name) || (!key->name && starts_with(name, OWN_START)))
             continue;
@@ -73,17 +73,17 @@ static void add_probes(weir_json_index *index, weir_json_key *keys, const weir_j
 }
 
 /* Also gathers the slots that are seen, and those that are seen again. */
-static size_t count_keys(const weir_json_key *parent, uint64_t *seen, uint64_t *again)
+static size_t count_keys(const weir_key *parent, uint64_t *seen, uint64_t *again)
 {
     *again |= *seen & parent->slots;
     *seen |= parent->slots;
     size_t count = 1;
-    for (const weir_json_key *key = parent->children; key; key = key->sibling)
+    for (const weir_key *key = parent->children; key; key = key->sibling)
         count += count_keys(key, seen, again);
     return count;
 }
 
-void weir_json_index_init(weir_json_index *index, weir_json_key *keys, size_t slots)
+void weir_json_index_init(weir_json_index *index, weir_key *keys, size_t slots)
 {
     uint64_t seen = 0;
     uint64_t aliased = 0;
@@ -162,7 +162,7 @@ void weir_json_index_give_up(weir_json_index *index, size_t line)
 void weir_json_index_take(weir_json_index *index, const weir_json_probe *probe, size_t line,
                           size_t place)
 {
-    weir_json_key *key = probe->key;
+    weir_key *key = probe->key;
     index->has_notes[line] |= !key || key->is_note;
     if (!key || !key->name)
         return;

@@ -37,7 +37,7 @@ typedef struct {
 
 /* The search for one key, or for the start that weir's own keys share. */
 typedef struct {
-    weir_json_key *key;       /* NULL for the shared start */
+    weir_key *key;            /* NULL for the shared start */
     weir_buffer text;         /* with its closing quote, if it is a whole key */
     uint64_t head, head_mask; /* the first word of `text` */
     uint64_t depth;           /* 1 for a key of the record itself */
@@ -98,7 +98,7 @@ typedef struct {
     weir_json_finds finds; /* of the batch, or of a line that is walked between batches */
 } weir_json_index;
 
-void weir_json_index_init(weir_json_index *index, weir_json_key *keys, size_t slots);
+void weir_json_index_init(weir_json_index *index, weir_key *keys, size_t slots);
 void weir_json_index_free(weir_json_index *index);
 
 /* Makes the next batch, which is empty if the line at the cursor is one for the walk. */

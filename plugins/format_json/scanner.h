@@ -13,7 +13,7 @@ enum {
 typedef struct {
     weir_json_index index;
     weir_json_fill *fill; /* the chosen path */
-    weir_json_key *keys;
+    weir_key *keys;
     weir_buffer prefixes[WEIR_NOTE_COUNT]; /* such as ,"weir_policy": */
     weir_buffer endings[3];                /* by decision, such as ,"decision":"flag"} */
     weir_buffer name;                      /* scratch, for a key's characters */

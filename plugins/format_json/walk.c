@@ -135,8 +135,8 @@ static weir_text characters(weir_json_finds *finds, const char *start, const cha
 }
 
 /* Passes a key and its colon, and leaves in `*child` the child of `parent` that it names. */
-static const char *walk_key(weir_json_walk *walk, const char *at, const weir_json_key *parent,
-                            weir_json_key **child)
+static const char *walk_key(weir_json_walk *walk, const char *at, const weir_key *parent,
+                            weir_key **child)
 {
     if (peek(walk, at) != '"')
         return fail(walk, at, "expected a key in double quotes");
@@ -146,15 +146,14 @@ static const char *walk_key(weir_json_walk *walk, const char *at, const weir_jso
         return NULL;
     if (parent)
         *child =
-            weir_json_child(parent, (weir_step){.key = characters(walk->finds, at, end, escaped)});
+            weir_key_child(parent, (weir_step){.key = characters(walk->finds, at, end, escaped)});
     at = weir_json_skip_space(end, walk->end);
     if (peek(walk, at) != ':')
         return fail(walk, at, "expected ':'");
     return weir_json_skip_space(at + 1, walk->end);
 }
 
-static const char *walk_nested(weir_json_walk *walk, const char *at, const weir_json_key *key,
-                               int depth)
+static const char *walk_nested(weir_json_walk *walk, const char *at, const weir_key *key, int depth)
 {
     if (depth == WEIR_MAX_NESTING)
         return fail(walk, at, "nesting deeper than the limit of 256");
@@ -164,11 +163,11 @@ static const char *walk_nested(weir_json_walk *walk, const char *at, const weir_
     if (peek(walk, at) == closer)
         return at + 1;
     for (size_t index = 0;; index++) {
-        weir_json_key *child = NULL;
+        weir_key *child = NULL;
         if (is_object)
             at = walk_key(walk, at, key, &child);
         else if (key)
-            child = weir_json_child(key, (weir_step){.index = index});
+            child = weir_key_child(key, (weir_step){.index = index});
         at = at ? weir_json_walk_value(walk, at, child, depth + 1) : NULL;
         if (!at)
             return NULL;
@@ -189,7 +188,7 @@ void weir_json_begin(weir_json_finds *finds, weir_value *values)
     finds->has_notes = false;
 }
 
-static void take(weir_json_finds *finds, weir_json_key *key, const weir_value *value)
+static void take(weir_json_finds *finds, weir_key *key, const weir_value *value)
 {
     bool again = key->seen == finds->serial;
     key->seen = finds->serial;
@@ -203,8 +202,7 @@ static void take(weir_json_finds *finds, weir_json_key *key, const weir_value *v
     finds->has_notes |= key->is_note;
 }
 
-const char *weir_json_walk_value(weir_json_walk *walk, const char *at, weir_json_key *key,
-                                 int depth)
+const char *weir_json_walk_value(weir_json_walk *walk, const char *at, weir_key *key, int depth)
 {
     weir_value value = {.type = WEIR_NESTED};
     const char *end = NULL;

@@ -1,7 +1,7 @@
 /* The complete JSON reader: it goes token by token, and can say what is wrong and where. */
 #pragma once
 
-#include "format_json/keys.h"
+#include "engine/keys.h"
 
 #define WEIR_JSON_BOM WEIR_TEXT("\xef\xbb\xbf")
 
@@ -29,8 +29,7 @@ typedef struct {
  * Validates the value at `at`, which lies inside `depth` others, and returns its end, or NULL.
  * Unless `key` is NULL, it is the value's key, and what it and its children name is taken.
  */
-const char *weir_json_walk_value(weir_json_walk *walk, const char *at, weir_json_key *key,
-                                 int depth);
+const char *weir_json_walk_value(weir_json_walk *walk, const char *at, weir_key *key, int depth);
 
 typedef struct {
     weir_text key; /* between its quotes, escapes and all */

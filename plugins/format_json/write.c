@@ -35,15 +35,6 @@ static void add_value(const weir_value *value, weir_buffer *out)
         weir_buffer_add(out, WEIR_TEXT("null"));
 }
 
-/* A bit for each note that the record gets. */
-static unsigned notes_of(const weir_writing *how)
-{
-    unsigned notes = 1U << WEIR_NOTE_DECISION;
-    for (weir_note note = 0; how->notes && note < WEIR_NOTE_COUNT; note++)
-        notes |= (unsigned)(how->notes[note].type != WEIR_ABSENT) << note;
-    return notes;
-}
-
 static void add_note_value(const weir_writing *how, weir_note note, weir_buffer *out)
 {
     if (note == WEIR_NOTE_DECISION)
@@ -65,14 +56,14 @@ static void add_notes(const weir_json_scanner *scanner, const weir_writing *how,
     }
 }
 
-static const weir_json_key *note_named(weir_json_scanner *scanner, weir_text name)
+static const weir_key *note_named(weir_json_scanner *scanner, weir_text name)
 {
     if (memchr(name.data, '\\', name.size)) {
         scanner->name.size = 0;
         weir_json_unescape(name, &scanner->name);
         name = weir_buffer_text(&scanner->name);
     }
-    const weir_json_key *key = weir_json_child(scanner->keys, (weir_step){.key = name});
+    const weir_key *key = weir_key_child(scanner->keys, (weir_step){.key = name});
     return key && key->is_note ? key : NULL;
 }
 
@@ -83,7 +74,7 @@ static const weir_json_key *note_named(weir_json_scanner *scanner, weir_text nam
 static unsigned add_renoted(weir_json_scanner *scanner, const char *start, const char *brace,
                             const weir_writing *how, weir_buffer *out)
 {
-    unsigned due = notes_of(how);
+    unsigned due = weir_notes_of(how);
     unsigned replaced = due | 1U << WEIR_NOTE_ERROR;
     const char *at = weir_json_skip_space(start, brace);
     const char *done = at + 1;
@@ -91,7 +82,7 @@ static unsigned add_renoted(weir_json_scanner *scanner, const char *start, const
     bool comma_is_spare = false; /* the first members were dropped */
     bool any_kept = false;
     for (weir_json_member member; weir_json_next_member(&at, brace + 1, &member); done = at) {
-        const weir_json_key *key = note_named(scanner, member.key);
+        const weir_key *key = note_named(scanner, member.key);
         unsigned note = key ? replaced & 1U << key->note : 0;
         if (note & ~due) {
             comma_is_spare = !any_kept;
@@ -124,7 +115,7 @@ static void add_noted(weir_json_scanner *scanner, const weir_record *record,
     const char *brace = end - 1;
     while (*brace != '}')
         brace--;
-    unsigned due = notes_of(how);
+    unsigned due = weir_notes_of(how);
     if (record->form & WEIR_JSON_HAS_NOTES)
         due = add_renoted(scanner, record->bytes.data, brace, how, out);
     else
@@ -150,7 +141,7 @@ __attribute__((noinline)) static void write_any(weir_json_scanner *scanner,
     size_t start = out->size;
     if (how->broken) {
         weir_buffer_add_byte(out, '{');
-        add_notes(scanner, how, notes_of(how), true, out);
+        add_notes(scanner, how, weir_notes_of(how), true, out);
         weir_buffer_add_byte(out, '}');
     } else if (how->untouched) {
         weir_buffer_add(out, record->bytes);
@@ -187,7 +178,7 @@ void weir_json_write(void *state, const weir_record *record, const weir_writing 
         at = copy_over(at - 1, ending);
         if (how->notes) {
             out->size = (size_t)(at - 1 - out->data);
-            add_notes(scanner, how, notes_of(how) & ~(1U << WEIR_NOTE_DECISION), false, out);
+            add_notes(scanner, how, weir_notes_of(how) & ~(1U << WEIR_NOTE_DECISION), false, out);
             at = weir_buffer_reserve(out, 3);
             *at++ = '}';
         }

@@ -10,11 +10,11 @@
 
 #include "engine/format.h"
 
-typedef struct weir_json_key weir_json_key;
+typedef struct weir_key weir_key;
 
-struct weir_json_key {
+struct weir_key {
     weir_step step;
-    weir_json_key *parent, *children, *sibling;
+    weir_key *parent, *children, *sibling;
     uint64_t slots;   /* a bit for each slot that takes its value */
     const char *name; /* of a field at or below it, for messages; NULL if it is only a note */
     bool numeric;
@@ -24,7 +24,7 @@ struct weir_json_key {
 };
 
 /* Returns the tree's root. Release with free(). It points into `shape`. */
-weir_json_key *weir_json_keys_new(const weir_shape *shape);
+weir_key *weir_keys_new(const weir_shape *shape);
 
 /* NULL if `parent` has no such child. */
-weir_json_key *weir_json_child(const weir_json_key *parent, weir_step step);
+weir_key *weir_key_child(const weir_key *parent, weir_step step);

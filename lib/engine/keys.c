@@ -1,10 +1,10 @@
-#include "format_json/keys.h"
+#include "engine/keys.h"
 
 #include "base/memory.h"
 
-weir_json_key *weir_json_child(const weir_json_key *parent, weir_step step)
+weir_key *weir_key_child(const weir_key *parent, weir_step step)
 {
-    for (weir_json_key *key = parent->children; key; key = key->sibling) {
+    for (weir_key *key = parent->children; key; key = key->sibling) {
         if (step.key.data ? key->step.key.data && weir_text_equal(key->step.key, step.key)
                           : !key->step.key.data && key->step.index == step.index)
             return key;
@@ -13,18 +13,18 @@ weir_json_key *weir_json_child(const weir_json_key *parent, weir_step step)
 }
 
 /* Finds the child, or makes it of the next spare key. */
-static weir_json_key *branch(weir_json_key *parent, weir_step step, weir_json_key **spare)
+static weir_key *branch(weir_key *parent, weir_step step, weir_key **spare)
 {
-    weir_json_key *key = weir_json_child(parent, step);
+    weir_key *key = weir_key_child(parent, step);
     if (!key) {
         key = (*spare)++;
-        *key = (weir_json_key){.step = step, .parent = parent, .sibling = parent->children};
+        *key = (weir_key){.step = step, .parent = parent, .sibling = parent->children};
         parent->children = key;
     }
     return key;
 }
 
-static void assign(weir_json_key *key, const weir_field *field, size_t slot)
+static void assign(weir_key *key, const weir_field *field, size_t slot)
 {
     key->slots |= UINT64_C(1) << slot;
     key->numeric |= field->numeric;
@@ -32,17 +32,17 @@ static void assign(weir_json_key *key, const weir_field *field, size_t slot)
         key->name = field->name;
 }
 
-weir_json_key *weir_json_keys_new(const weir_shape *shape)
+weir_key *weir_keys_new(const weir_shape *shape)
 {
     size_t most = 1 + WEIR_NOTE_COUNT;
     for (size_t slot = 0; slot < shape->fields.count; slot++)
         most += shape->fields.items[slot].depth + 1;
-    weir_json_key *root = weir_alloc(most, sizeof *root);
-    weir_json_key *spare = root + 1;
+    weir_key *root = weir_alloc(most, sizeof *root);
+    weir_key *spare = root + 1;
 
     for (size_t slot = 0; slot < shape->fields.count; slot++) {
         const weir_field *field = &shape->fields.items[slot];
-        weir_json_key *key = root;
+        weir_key *key = root;
         for (size_t i = 0; i < field->depth; i++)
             key = branch(key, field->steps[i], &spare);
         assign(key, field, slot);
@@ -50,7 +50,7 @@ weir_json_key *weir_json_keys_new(const weir_shape *shape)
     }
     for (weir_note note = 0; note < WEIR_NOTE_COUNT; note++) {
         weir_step step = {.key = weir_text_of(shape->note_keys[note])};
-        weir_json_key *key = branch(root, step, &spare);
+        weir_key *key = branch(root, step, &spare);
         if (!key->is_note)
             key->note = note;
         key->is_note = true;
