@@ -19,8 +19,7 @@ static int open_folder(const char *folder)
     return open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* Returns 0, or why the folder could not be made. */
-static int make_folder(const char *folder)
+int weir_folder_make(const char *folder)
 {
     char *path = weir_strdup(folder);
     for (char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
@@ -34,7 +33,7 @@ static int make_folder(const char *folder)
 
 int weir_folder_claim(const char *folder, weir_error *error)
 {
-    int cause = make_folder(folder);
+    int cause = weir_folder_make(folder);
     int lock = open_folder(folder);
     if (lock < 0) {
         weir_fail(error, WEIR_IO_FAILED, "cannot use %s as the state folder: %s", folder,

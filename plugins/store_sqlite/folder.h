@@ -1,9 +1,12 @@
-/* A state folder's lock, which the system lets go of however its holder ends. */
+/* A state folder and its lock, which the system lets go of however its holder ends. */
 #pragma once
 
 #include "base/error.h"
 
-/* Makes the folder and its parents if need be. Returns a descriptor to close, or -1. */
+/* Makes the folder and its parents, if need be. Returns 0, or the errno of why it could not. */
+int weir_folder_make(const char *folder);
+
+/* Makes it and locks it. Returns a descriptor to close, or -1. */
 int weir_folder_claim(const char *folder, weir_error *error);
 
 bool weir_folder_is_claimed(const char *folder);

@@ -2,6 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "store_sqlite/folder.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -43,6 +44,7 @@ static bool fail(const spill_file *self, const char *action, int cause, weir_err
 
 static bool create(spill_file *self, weir_error *error)
 {
+    (void)weir_folder_make(self->folder); /* a failure shows below */
     weir_buffer path = {0};
     weir_buffer_printf(&path, "%s/weir-spill-XXXXXX", self->folder);
     self->file = mkostemp((char *)weir_buffer_string(&path), O_CLOEXEC);
