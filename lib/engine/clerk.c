@@ -126,10 +126,10 @@ static inline void pass_time(weir_clerk *clerk, weir_time time)
 
 static void note_label(weir_clerk *clerk, uint64_t id, weir_time time, weir_label label)
 {
-    note(clerk, &(weir_entry){.kind = WEIR_ENTRY_LABEL,
-                              .id = id,
-                              .time = clerk->timing == TIMING_ARRIVAL ? WEIR_NO_TIME : time,
-                              .label = (uint8_t)label});
+    if (clerk->timing == TIMING_ARRIVAL && time != WEIR_WITH_ITS_EVENT)
+        time = WEIR_NO_TIME;
+    note(clerk,
+         &(weir_entry){.kind = WEIR_ENTRY_LABEL, .id = id, .time = time, .label = (uint8_t)label});
 }
 
 static inline void take_labels(weir_clerk *clerk, weir_time until)
@@ -145,7 +145,7 @@ static inline void take_labels(weir_clerk *clerk, weir_time until)
         if (queue->first + LOOK_AHEAD < queue->count)
             expect(clerk, queue->items[queue->first + LOOK_AHEAD].id);
         if (time == WEIR_AT_ONCE)
-            time = WEIR_NO_TIME;
+            time = weir_labels_are_live(clerk->desk.labels) ? WEIR_NO_TIME : WEIR_WITH_ITS_EVENT;
         else if (clerk->timing == TIMING_OWN && time - clerk->clock.leap <= clerk->clock.now)
             pass_time(clerk, time);
         note_label(clerk, item.id, time, weir_queued_value(item));

@@ -341,6 +341,10 @@ void weir_labels_wait(weir_labels *labels)
 
 json_t *weir_labels_save(weir_labels *labels, weir_time until)
 {
+    /* A run that is not yet as far as the last one has nothing to add to its record. */
+    if (labels->saved_marks && until < labels->saved_until)
+        return json_pack("{s:o, s:I}", "marks", json_deep_copy(labels->saved_marks), "until",
+                         (json_int_t)labels->saved_until);
     bool all_used = labels->queue.first == labels->queue.count;
     const char *name = NULL;
     json_t *value = NULL;

@@ -1,0 +1,87 @@
+#include "engine/watch.h"
+
+#include "base/memory.h"
+#include "base/wait.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define FRESH (500 * WEIR_MILLISECOND)
+#define LONGEST_WAIT (400 * WEIR_MILLISECOND) /* then an old view is better than none */
+
+struct weir_watch {
+    pthread_mutex_t lock;
+    pthread_cond_t shown;
+    weir_pulse pulse;
+    struct {
+        json_t *json;
+        weir_time made;
+        atomic_bool wanted;
+    } views[WEIR_VIEW_COUNT];
+};
+
+weir_watch *weir_watch_new(void)
+{
+    weir_watch *watch = weir_alloc(1, sizeof *watch);
+    pthread_mutex_init(&watch->lock, NULL);
+    pthread_cond_init(&watch->shown, NULL);
+    return watch;
+}
+
+void weir_watch_free(weir_watch *watch)
+{
+    if (!watch)
+        return;
+    for (size_t view = 0; view < WEIR_VIEW_COUNT; view++)
+        json_decref(watch->views[view].json);
+    free(watch);
+}
+
+void weir_watch_beat(weir_watch *watch, const weir_meter *meter, bool follows)
+{
+    pthread_mutex_lock(&watch->lock);
+    watch->pulse = (weir_pulse){*meter, follows, weir_steady_clock()};
+    pthread_mutex_unlock(&watch->lock);
+}
+
+bool weir_watch_is_wanted(const weir_watch *watch, weir_view view)
+{
+    return watch->views[view].wanted;
+}
+
+void weir_watch_show(weir_watch *watch, weir_view view, json_t *json)
+{
+    pthread_mutex_lock(&watch->lock);
+    json_t *old = watch->views[view].json;
+    watch->views[view].json = json;
+    watch->views[view].made = weir_steady_clock();
+    watch->views[view].wanted = false;
+    pthread_cond_broadcast(&watch->shown);
+    pthread_mutex_unlock(&watch->lock);
+    json_decref(old);
+}
+
+weir_pulse weir_watch_pulse(weir_watch *watch)
+{
+    pthread_mutex_lock(&watch->lock);
+    weir_pulse pulse = watch->pulse;
+    pthread_mutex_unlock(&watch->lock);
+    return pulse;
+}
+
+json_t *weir_watch_view(weir_watch *watch, weir_view view)
+{
+    pthread_mutex_lock(&watch->lock);
+    weir_time now = weir_steady_clock();
+    /* If it is wanted already, an earlier viewer has waited in vain. */
+    if (now - watch->views[view].made > FRESH && !watch->views[view].wanted) {
+        watch->views[view].wanted = true;
+        while (watch->views[view].wanted &&
+               weir_wait_until(&watch->shown, &watch->lock, now + LONGEST_WAIT))
+            continue;
+    }
+    json_t *json = json_incref(watch->views[view].json);
+    pthread_mutex_unlock(&watch->lock);
+    return json;
+}
