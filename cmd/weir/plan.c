@@ -198,6 +198,12 @@ static void set_notes(weir_shape *shape, const weir_options *options)
                    (options->explore > 0 ? 1U << WEIR_NOTE_PROPENSITY : 0);
 }
 
+static void mark_time(weir_schema *schema)
+{
+    if (schema->time_slot != WEIR_NO_SLOT)
+        schema->shape.time_slots = UINT64_C(1) << schema->time_slot;
+}
+
 static bool shape_events(weir_plan *plan, const weir_options *options, weir_error *error)
 {
     const weir_settings *settings = &plan->lanes[0].settings;
@@ -212,12 +218,15 @@ static bool shape_events(weir_plan *plan, const weir_options *options, weir_erro
     events->shape.key_slot = plan->lanes[0].score_slot;
     events->shape.key_option = "--score-field";
     set_notes(&events->shape, options);
-    return add_field(fields, "--id-field", ids ? options->id_field : NULL, &events->id_slot,
-                     error) &&
-           add_field(fields, "--time-field", times ? options->time_field : NULL, &events->time_slot,
-                     error) &&
-           add_field(fields, "--label-field", plan->keeps_ledger ? options->label_field : NULL,
-                     &events->label_slot, error);
+    bool good =
+        add_field(fields, "--id-field", ids ? options->id_field : NULL, &events->id_slot, error) &&
+        add_field(fields, "--time-field", times ? options->time_field : NULL, &events->time_slot,
+                  error) &&
+        add_field(fields, "--label-field", plan->keeps_ledger ? options->label_field : NULL,
+                  &events->label_slot, error);
+    if (good)
+        mark_time(events);
+    return good;
 }
 
 static bool shape_labels(weir_plan *plan, const weir_options *options, weir_error *error)
@@ -231,11 +240,14 @@ static bool shape_labels(weir_plan *plan, const weir_options *options, weir_erro
     weir_schema *labels = &plan->labels;
     weir_fields *fields = &labels->shape.fields;
     set_notes(&labels->shape, options);
+    labels->shape.notes = 0;
     labels->shape.key_option = "--labels-id-field";
     bool good = add_field(fields, "--labels-id-field", id, &labels->id_slot, error) &&
                 add_field(fields, "--labels-time-field", time, &labels->time_slot, error) &&
                 add_field(fields, "--label-field", label, &labels->label_slot, error);
     labels->shape.key_slot = labels->id_slot;
+    if (good)
+        mark_time(labels);
     return good;
 }
 

@@ -409,6 +409,8 @@ static void scan_messages(weir_batch *batch, const weir_reading *reading)
     reader readers[2]; /* by is_label */
     reader_start(&readers[0], batch, reading, reading->labels);
     reader_start(&readers[1], batch, reading, reading->labels || reading->labels_format);
+    if (batch->format->enter)
+        batch->format->enter(batch->scanner, &batch->piece);
 
     weir_messages *messages = batch->messages;
     for (size_t i = 0; i < messages->count; i++) {

@@ -41,8 +41,9 @@ typedef struct {
     weir_fields fields;
     int key_slot;           /* the field by which a header row is known: the score, or the id */
     const char *key_option; /* the option that names it, for messages */
+    uint64_t time_slots;    /* a bit for each field that is read as a time */
     const char *note_keys[WEIR_NOTE_COUNT];
-    unsigned notes; /* a bit for each note that every decided event gets */
+    unsigned notes; /* a bit for each note that every decided event gets; 0 if none is written */
     bool explain;   /* a format with fixed columns has one for WEIR_NOTE_ERROR too */
 } weir_shape;
 
@@ -118,7 +119,7 @@ typedef struct {
 
     void *(*scanner_new)(const weir_shape *shape);
     void (*scanner_free)(void *scanner);
-    /* Comes before any other call about this piece. May be NULL. */
+    /* Comes before any other call about this piece, which for messages is empty. May be NULL. */
     void (*enter)(void *scanner, const weir_piece *piece);
     /* Scans the next record. `values` has a slot for each field, and is the same on each call. */
     weir_scan (*scan)(void *scanner, weir_cursor *cursor, weir_record *record, weir_value *values,

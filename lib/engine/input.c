@@ -16,6 +16,7 @@ struct weir_input {
     const weir_shape *shape;
     const weir_format *format;
     void *cutter;
+    const void *layout; /* of the first message that has a heading */
 
     weir_place place; /* of the first byte that is not cut yet */
     bool recognised;  /* this source's first bytes have been looked at */
@@ -231,6 +232,25 @@ static bool next_piece(weir_input *input, weir_batch *batch, bool draining, weir
     return batch->last || next_source(input, error);
 }
 
+/* Messages that go to a stream are written under one heading, whichever thread scans them. */
+static void find_layout(weir_input *input, const weir_messages *messages)
+{
+    const weir_format *format = input->format;
+    if (!input->cutter)
+        input->cutter = format->cutter_new(input->shape);
+    for (size_t i = 0; i < messages->count && !input->layout; i++) {
+        const weir_message *message = &messages->items[i];
+        if (message->is_label || message->tombstone || message->size == 0)
+            continue;
+        weir_text bytes = {messages->bytes.data + message->start, message->size};
+        weir_piece piece = {0};
+        weir_error unused; /* the scanner will report it */
+        format->cutter_restart(input->cutter);
+        if (format->cut(input->cutter, bytes, true, &piece, &unused) == WEIR_CUT_HEADING)
+            input->layout = piece.layout;
+    }
+}
+
 static bool next_messages(weir_input *input, weir_batch *batch, bool draining, weir_error *error)
 {
     weir_source *source = source_of(input);
@@ -238,6 +258,9 @@ static bool next_messages(weir_input *input, weir_batch *batch, bool draining, w
         input->format = input->list.format ? input->list.format : input->list.formats[0];
     if (!(batch->messages = source->calls->poll(source, error)))
         return false;
+    if (input->format->write_heading)
+        find_layout(input, batch->messages);
+    batch->piece = (weir_piece){.layout = input->layout};
     batch->last = draining || batch->messages->ended;
     return true;
 }

@@ -263,11 +263,11 @@ static bool write_heading(weir_router *router, size_t outlet, weir_batch *batch,
     bool due = batch->cut == WEIR_CUT_HEADING || batch->count > 0;
     if (router->headed[outlet] || !due || !batch->format->write_heading)
         return true;
-    router->headed[outlet] = true;
     int only = router->routes.only;
     weir_buffer heading = {0};
     batch->format->write_heading(batch->scanner, only >= 0 && router->outlet[only] == outlet,
                                  &heading);
+    router->headed[outlet] = heading.size > 0;
     weir_sink *sink = router->sinks[outlet];
     bool fine = sink->calls->write(sink, weir_buffer_text(&heading), error);
     weir_buffer_free(&heading);

@@ -35,6 +35,7 @@ const weir_format *weir_format_of_path(weir_formats formats, const char *path)
 
 #define MARK(bytes) bytes, sizeof(bytes) - 1
 
+/* In a mark, "?" stands for any ASCII character. */
 static const struct {
     const char *mark;
     size_t size;
@@ -43,7 +44,7 @@ static const struct {
     {MARK("\x1f\x8b"), "compressed with gzip; feed it as: gzip -dc FILE | weir ..."},
     {MARK("\x28\xb5\x2f\xfd"), "compressed with zstd; feed it as: zstd -dc FILE | weir ..."},
     {MARK("\3757zXZ"), "compressed with xz; feed it as: xz -dc FILE | weir ..."},
-    {MARK("BZh"), "compressed with bzip2; feed it as: bzip2 -dc FILE | weir ..."},
+    {MARK("BZh?1AY&SY"), "compressed with bzip2; feed it as: bzip2 -dc FILE | weir ..."},
     {MARK("\x04\x22\x4d\x18"), "compressed with lz4; feed it as: lz4 -dc FILE | weir ..."},
     {MARK("PK\x03\x04"), "a workbook (xlsx, ods) or a zip archive; save the sheet as CSV, or feed "
                          "an archive as: unzip -p FILE | weir ..."},
@@ -57,13 +58,31 @@ static const struct {
     {MARK("\0\0\xfe\xff"), "UTF-32; feed it as: iconv -f UTF-32 -t UTF-8 FILE | weir ..."},
     {MARK("\xff\xfe"), "UTF-16; feed it as: iconv -f UTF-16 -t UTF-8 FILE | weir ..."},
     {MARK("\xfe\xff"), "UTF-16; feed it as: iconv -f UTF-16 -t UTF-8 FILE | weir ..."},
+    {MARK("?\0?\0"), "UTF-16LE; feed it as: iconv -f UTF-16LE -t UTF-8 FILE | weir ..."},
+    {MARK("\0?\0?"), "UTF-16BE; feed it as: iconv -f UTF-16BE -t UTF-8 FILE | weir ..."},
+    {MARK("<!DOCTYPE"), "HTML, as from a failed download; save the table as CSV"},
+    {MARK("<!doctype"), "HTML, as from a failed download; save the table as CSV"},
+    {MARK("<html"), "HTML, as from a failed download; save the table as CSV"},
+    {MARK("<?xml"), "XML; save the table as CSV"},
+    {MARK("%PDF-"), "a PDF document; export the table as CSV"},
+    {MARK("version https://git-lfs"), "a Git LFS pointer; fetch the data with: git lfs pull"},
 };
+
+static bool starts_like(weir_text head, const char *mark, size_t size)
+{
+    for (size_t i = 0; i < size && i < head.size; i++) {
+        bool plain = head.data[i] >= '\t' && head.data[i] <= '~';
+        if (mark[i] == '?' ? !plain : head.data[i] != mark[i])
+            return false;
+    }
+    return true;
+}
 
 weir_sniff weir_sniff_foreign(weir_text head, bool last, weir_error *error)
 {
     for (size_t i = 0; i < WEIR_COUNT(foreign); i++) {
         bool whole = head.size >= foreign[i].size;
-        if (memcmp(head.data, foreign[i].mark, whole ? foreign[i].size : head.size) != 0)
+        if (!starts_like(head, foreign[i].mark, foreign[i].size))
             continue;
         if (whole) {
             weir_fail(error, WEIR_BAD_USAGE, "this is %s", foreign[i].advice);
@@ -91,7 +110,8 @@ static weir_text trimmed(weir_text line)
 
 static bool mentions(weir_text line, const char *key)
 {
-    size_t size = strlen(key);
+    key += *key == '`';
+    size_t size = strcspn(key, "`");
     for (size_t at = 0; at + size <= line.size; at++)
         if (strncasecmp(line.data + at, key, size) == 0)
             return true;
@@ -115,9 +135,19 @@ static bool opens_array(weir_text line)
     return rest.size == 0 || strchr("{[]\"", rest.data[0]) || line.data[line.size - 1] == ']';
 }
 
-static bool opens_map(unsigned char byte)
+/* Text in Windows-1252 may start with such a byte too, as in "€ amounts", but goes on in ASCII. */
+static bool opens_map(weir_text head)
 {
-    return (byte & 0xf0) == 0x80 || byte == 0xde || byte == 0xdf;
+    unsigned char first = (unsigned char)head.data[0];
+    bool goes_on_as_text = head.size > 1 && head.data[1] >= ' ' && head.data[1] <= '~';
+    return ((first & 0xf0) == 0x80 || first == 0xde || first == 0xdf) && !goes_on_as_text;
+}
+
+static const char *find_line_end(const char *at, const char *end)
+{
+    while (at < end && *at != '\n' && *at != '\r')
+        at++;
+    return at < end ? at : NULL;
 }
 
 /*
@@ -126,8 +156,8 @@ static bool opens_map(unsigned char byte)
  */
 const char *weir_sniff_format(weir_text head, bool last, const char *key)
 {
-    if (opens_map((unsigned char)head.data[0]))
-        return "msgpack";
+    if (opens_map(head))
+        return head.size > 1 || last ? "msgpack" : NULL;
     const char *end = head.data + (head.size < MOST_TO_SNIFF ? head.size : MOST_TO_SNIFF);
     const char *next = head.data;
     if (head.size >= 3 && memcmp(next, "\xef\xbb\xbf", 3) == 0)
@@ -136,7 +166,7 @@ const char *weir_sniff_format(weir_text head, bool last, const char *key)
 
     bool tabular = false;
     while (next < end) {
-        const char *line_end = memchr(next, '\n', (size_t)(end - next));
+        const char *line_end = find_line_end(next, end);
         weir_text line = trimmed((weir_text){next, (size_t)((line_end ? line_end : end) - next)});
         next = line_end ? line_end + 1 : end;
         if (line.size == 0)
@@ -145,7 +175,7 @@ const char *weir_sniff_format(weir_text head, bool last, const char *key)
             return "json";
         if (!line_end && !last)
             return NULL;
-        if (mentions(line, key) && line.data[0] != '[' && line.data[line.size - 1] != '}')
+        if (mentions(line, key) && !opens_array(line) && line.data[line.size - 1] != '}')
             return "csv";
         if (line.data[line.size - 1] == '}' || (!tabular && opens_array(line)))
             return "json";

@@ -29,6 +29,7 @@ typedef struct {
     weir_buffer scratch;
     weir_csv_layout *layouts[MOST_LAYOUTS];
     size_t layout_count;
+    bool begun; /* the run has had a row */
 
     weir_csv_search search;
     const weir_csv_layout *layout; /* NULL until this input's header is found */
@@ -40,9 +41,8 @@ typedef struct {
 void weir_csv_cutter_restart(void *state)
 {
     csv_cutter *cutter = state;
-    cutter->search = (weir_csv_search){.key = cutter->key,
-                                       .key_option = cutter->shape->key_option,
-                                       .separator = cutter->separator};
+    cutter->search = (weir_csv_search){
+        .key = cutter->key, .shape = cutter->shape, .separator = cutter->separator};
     cutter->layout = NULL;
     cutter->skipping = false;
     cutter->walk = (weir_csv_walk){0};
@@ -178,7 +178,9 @@ static bool observe(csv_cutter *cutter, weir_text row, weir_error *error)
     weir_csv_header header = cutter->layout->header;
     if (weir_csv_is_empty(row, header.dialect.separator))
         return true;
-    cutter->observed = true;
+    if (!cutter->begun && !weir_csv_check_times(cutter->layout, row, error))
+        return false;
+    cutter->observed = cutter->begun = true;
     weir_csv_observe(cutter->layout, row, &header);
     return adopt(cutter, header, error);
 }

@@ -1,6 +1,7 @@
 #include "format_csv/header.h"
 
 #include "base/number.h"
+#include "format_csv/figure.h"
 
 #define MOST_TITLES 200 /* lines that are not blank */
 
@@ -8,6 +9,7 @@
 typedef struct {
     size_t cells, names, numbers;
     bool has_key;
+    size_t key_column;
 } census;
 
 static census census_of(weir_text row, char separator, weir_text key)
@@ -19,7 +21,10 @@ static census census_of(weir_text row, char separator, weir_text key)
         double number;
         found.names += name.size > 0;
         found.numbers += weir_number_parse(name, &number);
-        found.has_key |= weir_csv_compare(name, key) == 0;
+        if (weir_csv_compare(name, key) == 0) {
+            found.has_key = true;
+            found.key_column = found.cells;
+        }
     }
     weir_buffer_free(&scratch);
     return found;
@@ -74,7 +79,8 @@ static bool try_line(weir_csv_search *search, weir_text text, bool last)
             continue;
 
         census found = census_of(part(rest, 0, size), separator, search->key);
-        weir_csv_candidate tried = {search->start, search->start + size, found.names, separator};
+        weir_csv_candidate tried = {search->start, search->start + size, found.names, separator,
+                                    found.key_column};
         if (found.names > search->widest.names)
             search->widest = tried;
         if (!found.has_key)
@@ -105,6 +111,20 @@ static bool pass_line(weir_csv_search *search, weir_text text)
     return false;
 }
 
+/* A title may be the one word "Score", but the line under it is then no number. */
+static bool could_be_row(const weir_csv_search *search, weir_text line)
+{
+    if (!search->shape->fields.items[search->shape->key_slot].numeric)
+        return true;
+    weir_text cell = line;
+    for (size_t column = 0; column <= search->best.key_column && line.data; column++)
+        cell = weir_csv_next_cell(&line, search->best.separator);
+    weir_buffer scratch = {0};
+    weir_type type = weir_csv_figure(weir_csv_content(cell, &scratch), ';', '\0', &scratch).type;
+    weir_buffer_free(&scratch);
+    return type != WEIR_STRING;
+}
+
 /* Looks on until `best` is settled, or there is no hope. Returns false if it needs more bytes. */
 static bool settle(weir_csv_search *search, weir_text text, bool last)
 {
@@ -117,7 +137,8 @@ static bool settle(weir_csv_search *search, weir_text text, bool last)
         size_t start = search->start;
         if (!pass_line(search, text))
             continue;
-        if (search->best.names && start >= search->best.end)
+        if (search->best.names && start >= search->best.end &&
+            could_be_row(search, part(text, start, line_end(text, start))))
             return true;
         search->titles++;
     }
@@ -134,15 +155,18 @@ static weir_cut refuse(const weir_csv_search *search, weir_text text, weir_error
     if (text.size > WEIR_MAX_RECORD)
         weir_fail(error, WEIR_BAD_USAGE, "no header row ends within the limit of %zu MiB",
                   WEIR_MAX_RECORD >> 20);
+    else if (strchr("{[", weir_csv_without_bom(text).data[0]) && memchr(text.data, '{', text.size))
+        weir_fail(error, WEIR_BAD_USAGE, "this looks like JSON, not a table; try --format json");
     else if (found.numbers && 2 * found.numbers >= found.names)
         weir_fail(error, WEIR_BAD_USAGE,
                   "no header row names the column \"%.*s\" (%s); the table starts with: %s; put a "
                   "row of names above it",
-                  WEIR_TEXT_ARGS(search->key), search->key_option, weir_buffer_string(&list));
+                  WEIR_TEXT_ARGS(search->key), search->shape->key_option,
+                  weir_buffer_string(&list));
     else
         weir_fail(error, WEIR_BAD_USAGE,
                   "no column is named \"%.*s\"; the table has: %s; name the right one with %s%s",
-                  WEIR_TEXT_ARGS(search->key), weir_buffer_string(&list), search->key_option,
+                  WEIR_TEXT_ARGS(search->key), weir_buffer_string(&list), search->shape->key_option,
                   found.cells > 1 ? "" : ", or separate columns by comma, semicolon, tab or bar");
     weir_buffer_free(&list);
     return WEIR_CUT_REFUSED;

@@ -7,13 +7,14 @@ typedef struct {
     size_t start, end;
     size_t names; /* cells that are not empty */
     char separator;
+    size_t key_column;
 } weir_csv_candidate;
 
 /* A search that can go on when more bytes come. Set the first three members, and zero the rest. */
 typedef struct {
-    weir_text key;          /* the name by which a header is known */
-    const char *key_option; /* for messages */
-    char separator;         /* of a table of one column */
+    weir_text key; /* the name by which a header is known */
+    const weir_shape *shape;
+    char separator; /* of a table of one column */
 
     bool declared; /* by Excel's "sep=;" line: no other separator is tried */
     size_t start;  /* of the line that is being tried */

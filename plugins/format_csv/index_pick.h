@@ -42,35 +42,62 @@ index_window(weir_csv_scanner *scanner, const weir_cursor *cursor, weir_value *v
 
 /* Each of these leaves what is out of the ordinary to the walk, by returning false. */
 
+/* Reads digits with perhaps a sign and one `mark`, and tells how many follow that. */
+WEIR_VECTOR bool read_plain(const weir_csv_index *index, size_t place, size_t size, char mark,
+                            size_t *fraction, double *number)
+{
+    bool negative = index->text[place] == '-';
+    place += negative;
+    size -= negative;
+    const char *at = index->text + place;
+    uint64_t stops = ~weir_bits_at(index->digits, place) | UINT64_C(7) << 54;
+    size_t whole = (size_t)__builtin_ctzll(stops);
+    size_t point = whole < size;
+    *fraction = size - whole - point;
+    if (whole == 0 || size > 32 || (size_t)__builtin_ctzll(stops & (stops - point)) != size ||
+        (point && at[whole] != mark))
+        return false;
+
+    static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    uint64_t digits = 0;
+    if (whole <= 7 && *fraction <= 8)
+        digits = weir_eight_digits(at, whole) * tens[*fraction] +
+                 weir_eight_digits(at + whole + 1, *fraction);
+    else if (!weir_all_digits(at, whole, *fraction, &digits))
+        return false;
+    if (!weir_number_round(digits, -(int64_t)*fraction, number))
+        return false;
+    *number = negative ? -*number : *number;
+    return true;
+}
+
+/* Where a decimal comma is likely, three decimals are clear only if the first row shows the mark.
+ */
+WEIR_TARGET __attribute__((noinline)) static bool
+pick_figure(const weir_csv_scanner *scanner, size_t place, size_t size, weir_value *value)
+{
+    char mark = scanner->layout->header.mark;
+    size_t fraction;
+    if (!read_plain(&scanner->index, place, size, mark == ',' ? ',' : '.', &fraction,
+                    &value->number))
+        return false;
+    if (mark == ',' && (fraction || value->text.data[size - 1] == ','))
+        value->text.size = 0; /* no reader of text knows the comma */
+    return mark || fraction != 3;
+}
+
 WEIR_VECTOR bool pick_number(const weir_csv_scanner *scanner, size_t place, size_t size,
                              weir_value *value)
 {
-    static const double signs[] = {1, -1};
     const weir_csv_header *header = &scanner->layout->header;
-    bool by_comma = header->mark == ',';
     weir_text cell = {scanner->index.text + place, size};
-    size_t negative = cell.data[0] == '-';
-    const char *at = cell.data + negative;
-    uint64_t stops = ~weir_bits_at(scanner->index.digits, place + negative) | UINT64_C(7) << 54;
-    size_t whole = (size_t)__builtin_ctzll(stops);
-    size -= negative;
-    size_t point = whole < size;
-    size_t fraction = size - whole - point;
-    *value = (weir_value){.type = WEIR_NUMBER, .text = cell};
-
-    bool commas_likely = by_comma || header->dialect.separator == ';';
-    uint64_t digits = 0;
-    if (whole == 0 || size > 32 || (size_t)__builtin_ctzll(stops & (stops - point)) != size ||
-        (point && at[whole] != (by_comma ? ',' : '.')) ||
-        !weir_all_digits(at, whole, fraction, &digits) ||
-        !weir_number_round(digits, -(int64_t)fraction, &value->number))
-        return !commas_likely && weir_number_parse(cell, &value->number);
-    value->number *= signs[negative];
-    if (!commas_likely)
-        return true;
-    if (point && by_comma)
-        value->text.size = 0; /* no reader of text knows the comma */
-    return fraction != 3 || whole > 3 || at[0] == '0' || header->mark;
+    size_t fraction;
+    value->type = WEIR_NUMBER;
+    value->text = cell;
+    if (header->mark == ',' || header->dialect.separator == ';')
+        return pick_figure(scanner, place, size, value);
+    return read_plain(&scanner->index, place, size, '.', &fraction, &value->number) ||
+           weir_number_parse(cell, &value->number);
 }
 
 WEIR_VECTOR bool pick_cell(const weir_csv_scanner *scanner, weir_csv_pick pick, size_t start,

@@ -4,9 +4,15 @@
 #include "base/utf8.h"
 #include "format_csv/figure.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #define MOST_LISTED 400 /* bytes of a list of columns, which must fit a message */
+
+/* A spreadsheet's numbers for the first days of 1970, 2000 and 2060. */
+#define EPOCH_SERIAL 25569
+#define FIRST_SERIAL 36526
+#define LAST_SERIAL 58441
 
 static int lower(char byte)
 {
@@ -184,6 +190,41 @@ void weir_csv_observe(const weir_csv_layout *layout, weir_text row, weir_csv_hea
     if (row.data && weir_csv_is_empty(row, separator))
         header->spare = 1 + weir_csv_count(row, separator);
     weir_buffer_free(&scratch);
+}
+
+static bool check_time(const char *name, weir_value value, weir_error *error)
+{
+    if (value.type != WEIR_NUMBER || value.number < FIRST_SERIAL || value.number > LAST_SERIAL)
+        return true;
+    char by_days[WEIR_TIME_SIZE];
+    char by_seconds[WEIR_TIME_SIZE];
+    weir_time seconds = llround((value.number - EPOCH_SERIAL) * WEIR_DAY / WEIR_SECOND);
+    return weir_fail(error, WEIR_BAD_USAGE,
+                     "the first %s is %.12g, which could be a spreadsheet's day number (%s) or "
+                     "epoch seconds (%s); save the column as dates, such as 2026-01-31 14:05:00",
+                     name, value.number, weir_time_format(seconds * WEIR_SECOND, by_days),
+                     weir_time_format(llround(value.number) * WEIR_SECOND, by_seconds));
+}
+
+bool weir_csv_check_times(const weir_csv_layout *layout, weir_text row, weir_error *error)
+{
+    const weir_fields *fields = &layout->shape->fields;
+    char separator = layout->header.dialect.separator;
+    size_t columns[WEIR_MAX_FIELDS];
+    weir_buffer scratch = {0};
+    bool fine = weir_csv_map(layout, fields, columns, error);
+    for (size_t column = 0; row.data; column++) {
+        weir_text cell = weir_csv_next_cell(&row, separator);
+        for (size_t slot = 0; fine && slot < fields->count; slot++) {
+            if (columns[slot] != column || !(layout->shape->time_slots >> slot & 1))
+                continue;
+            weir_text content = weir_csv_content(cell, &scratch);
+            fine = check_time(fields->items[slot].name,
+                              weir_csv_figure(content, separator, ',', &scratch), error);
+        }
+    }
+    weir_buffer_free(&scratch);
+    return fine;
 }
 
 void weir_csv_list(weir_text row, char separator, weir_buffer *out)

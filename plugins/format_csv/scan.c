@@ -161,9 +161,8 @@ static size_t read_heading(weir_csv_scanner *scanner, weir_text message, weir_er
         memcmp(known.data, message.data, known.size) == 0 && scanner->layout == scanner->own)
         return known.size;
 
-    weir_csv_search search = {.key = scanner->key,
-                              .key_option = scanner->shape->key_option,
-                              .separator = scanner->separator};
+    weir_csv_search search = {
+        .key = scanner->key, .shape = scanner->shape, .separator = scanner->separator};
     weir_csv_header header;
     size_t size = 0;
     weir_cut found = weir_csv_find_header(&search, message, true, &header, &size, error);
