@@ -3,10 +3,13 @@
 #include "base/memory.h"
 #include "io_kafka/group.h"
 #include "store_sqlite/spill.h"
+#include "store_sqlite/store_sqlite.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define BUFFERS ((size_t)64 << 20) /* of --max-memory, for all but the joins */
 
 /* The number that a file starts with; SIZE_MAX if there is none, as for a cgroup with no limit. */
 static size_t limit_in(const char *path)
@@ -46,10 +49,21 @@ static size_t cgroup_memory(void)
     return least;
 }
 
-static size_t max_memory_of(const weir_options *options)
+static size_t join_memory(const weir_options *options)
 {
     size_t machine = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE);
-    return options->max_memory ? options->max_memory : smaller(machine, cgroup_memory()) / 4;
+    size_t all = options->max_memory ? options->max_memory : smaller(machine, cgroup_memory()) / 4;
+    return all - smaller(BUFFERS, all / 2);
+}
+
+static bool open_store(weir_run *run, const weir_lane_start *lanes, weir_error *error)
+{
+    json_t *meaning = weir_run_meaning(run);
+    weir_store_settings settings = {run->options->state, meaning, lanes, run->plan->lane_count,
+                                    join_memory(run->options)};
+    run->keeper = weir_store_open(&settings, error);
+    json_decref(meaning);
+    return run->keeper;
 }
 
 bool weir_run_open_keeper(weir_run *run, weir_error *error)
@@ -61,8 +75,10 @@ bool weir_run_open_keeper(weir_run *run, weir_error *error)
     weir_lane_start lanes[WEIR_MAX_LANES];
     for (size_t i = 0; i < plan->lane_count; i++)
         lanes[i] = (weir_lane_start){&plan->lanes[i].settings, plan->lanes[i].policy};
+    if (run->options->state && !grouped)
+        return open_store(run, lanes, error);
     run->spill = weir_spill_open(run->options->state);
-    weir_join_limits limits = {max_memory_of(run->options), run->spill};
+    weir_join_limits limits = {join_memory(run->options), run->spill};
     if (grouped)
         return weir_run_open_group(run, lanes, limits, error);
     run->keeper =
