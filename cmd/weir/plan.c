@@ -265,21 +265,21 @@ static bool set_words(weir_plan *plan, const weir_options *options, weir_error *
                      options->labels_value, options->positive, options->negative);
 }
 
-static bool fill(weir_plan *plan, const weir_options *options, bool summary, weir_error *error)
+static bool fill(weir_plan *plan, const weir_options *options, weir_error *error)
 {
     if (!add_lanes(plan, options, error))
         return false;
     plan->on_error = (weir_on_error)options->on_error;
     plan->keeps_ledger =
-        summary || plan->lanes[0].settings.join || options->stats || options->state;
+        plan->lanes[0].settings.join || options->stats || options->state || options->listen;
     return set_words(plan, options, error) && shape_events(plan, options, error) &&
            shape_labels(plan, options, error) && weir_check_run(options, plan, error);
 }
 
-weir_plan *weir_plan_compile(const weir_options *options, bool summary, weir_error *error)
+weir_plan *weir_plan_compile(const weir_options *options, weir_error *error)
 {
     weir_plan *plan = weir_alloc(1, sizeof *plan);
-    if (fill(plan, options, summary, error))
+    if (fill(plan, options, error))
         return plan;
     weir_plan_free(plan);
     return NULL;

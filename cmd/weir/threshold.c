@@ -114,7 +114,7 @@ static bool answer_for(const weir_options *options, const weir_lane *lane, weir_
 
 bool weir_threshold_command(const weir_options *options, weir_error *error)
 {
-    weir_plan *plan = weir_plan_compile(options, false, error);
+    weir_plan *plan = weir_plan_compile(options, error);
     bool good = plan && answer_for(options, &plan->lanes[0], error);
     weir_plan_free(plan);
     return good;

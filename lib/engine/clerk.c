@@ -1,5 +1,6 @@
 #include "engine/clerk.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "engine/faults.h"
 #include "engine/router.h"
@@ -110,9 +111,8 @@ static void report_if_due(weir_clerk *clerk, int64_t reached)
     int64_t every = clerk->desk.stats_every.length;
     if (reached < clerk->next_report || reached == WEIR_NO_TIME)
         return;
-    weir_keeper *keeper = clerk->desk.keeper;
     if (clerk->next_report != WEIR_NO_TIME)
-        weir_router_report(clerk->batch, clerk->row, keeper->calls->stats(keeper));
+        weir_router_report(clerk->batch, clerk->row, weir_clerk_stats(clerk));
     clerk->next_report = reached - (reached % every + every) % every + every;
 }
 
@@ -318,6 +318,10 @@ static weir_time look_at_times(weir_clerk *clerk, const weir_batch *batch)
 /* Labels come first, so that those of a file wait for their events however long the run. */
 static void tick(weir_clerk *clerk, const weir_batch *batch)
 {
+    weir_span period = clerk->desk.plan->lanes[0].settings.budget.period;
+    if (clerk->arrival == 0 && clerk->desk.events_can_wait && period.length && !period.in_events)
+        weir_log(WEIR_LOG_WARNING, "the events have no time, so --budget runs on the wall clock; "
+                                   "name one with --time-field, or use a share or N/5000ev");
     weir_time now = weir_wall_clock();
     clerk->arrival = now > clerk->arrival ? now : clerk->arrival;
     take_labels(clerk, WEIR_END_OF_TIME);
@@ -373,6 +377,17 @@ bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, weir_error *error)
     clerk->labels_until = until;
     note_watermark(clerk, WEIR_END_OF_TIME);
     return true;
+}
+
+json_t *weir_clerk_stats(const weir_clerk *clerk)
+{
+    weir_keeper *keeper = clerk->desk.keeper;
+    json_t *stats = keeper && keeper->calls->stats ? keeper->calls->stats(keeper) : NULL;
+    json_t *budget =
+        stats && !keeper->calls->decide ? weir_decider_budget(clerk->deciders[0]) : NULL;
+    if (budget)
+        json_object_set_new(stats, "budget", budget);
+    return stats;
 }
 
 weir_clerk_counts weir_clerk_count(const weir_clerk *clerk)
@@ -468,12 +483,48 @@ weir_clerk *weir_clerk_new(weir_desk desk, const json_t *saved, weir_error *erro
     return clerk;
 }
 
+static weir_decider *take_decider(weir_clerk *clerk, const weir_settings *settings)
+{
+    const weir_plan *old = clerk->desk.plan;
+    for (size_t i = 0; i < old->lane_count; i++) {
+        weir_decider *kept = clerk->deciders[i];
+        if (strcmp(old->lanes[i].settings.name, settings->name) == 0) {
+            clerk->deciders[i] = NULL;
+            weir_decider_reload(kept, settings);
+            return kept;
+        }
+    }
+    return weir_decider_new(settings);
+}
+
+static void free_deciders(weir_clerk *clerk)
+{
+    for (size_t i = 0; i < WEIR_MAX_LANES; i++)
+        if (clerk->deciders[i])
+            weir_decider_free(clerk->deciders[i]);
+}
+
+void weir_clerk_reload(weir_clerk *clerk, const weir_plan *plan)
+{
+    weir_decider *deciders[WEIR_MAX_LANES] = {0};
+    for (size_t i = 0; i < plan->lane_count; i++)
+        deciders[i] = take_decider(clerk, &plan->lanes[i].settings);
+    free_deciders(clerk);
+    memcpy(clerk->deciders, deciders, sizeof deciders);
+    memset(clerk->named, 0, sizeof clerk->named);
+    clerk->desk.plan = plan;
+
+    weir_keeper *keeper = clerk->desk.keeper;
+    weir_lane_start starts[WEIR_MAX_LANES];
+    weir_plan_starts(plan, starts);
+    if (keeper)
+        keeper->calls->reload(keeper, starts, plan->lane_count);
+}
+
 void weir_clerk_free(weir_clerk *clerk)
 {
     if (!clerk)
         return;
-    for (size_t i = 0; i < WEIR_MAX_LANES; i++)
-        if (clerk->deciders[i])
-            weir_decider_free(clerk->deciders[i]);
+    free_deciders(clerk);
     free(clerk);
 }

@@ -37,6 +37,12 @@ bool weir_clerk_has_all_labels(const weir_clerk *clerk);
 /* The events have ended for good: uses the labels that are left. */
 bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, weir_error *error);
 
+/* Goes on under another plan. A lane that keeps its name keeps what its budget has spent. */
+void weir_clerk_reload(weir_clerk *clerk, const weir_plan *plan);
+
+/* The keeper's statistics, with the budget if there is one; or NULL. The caller frees them. */
+json_t *weir_clerk_stats(const weir_clerk *clerk);
+
 typedef struct {
     uint64_t events;       /* decided or not */
     uint64_t labels;       /* that came among them */

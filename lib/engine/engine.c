@@ -20,13 +20,15 @@ struct weir_engine {
     weir_router router;
     bool judges; /* each decision stands alone, and is made as its record is scanned */
     bool durable;
-    const atomic_bool *stop;
+    weir_controls controls;
+    weir_meter meter; /* the writing stage's */
 
     /* The ordered stage's. */
     weir_faults faults;
     weir_bookmark *bookmarks;
     uint64_t unsaved_rows;
     weir_time saved_at;
+    bool ended;    /* the last batch of events has come */
     bool halted;   /* by --on-error stop */
     bool lingers;  /* the events have ended, and live labels have not */
     bool finished; /* all input has ended */
@@ -97,7 +99,7 @@ static void judge_and_render(void *context, weir_batch *batch)
 
 static bool is_stopping(const weir_engine *engine)
 {
-    return engine->halted || *engine->stop;
+    return engine->halted || *engine->controls.stop;
 }
 
 /* Reports the batch's faults, cuts it short at a halt, and moves the bookmarks past it. */
@@ -114,11 +116,25 @@ static void review(weir_engine *engine, weir_batch *batch)
     weir_faults_report(&engine->faults, batch, bookmark->lines);
     batch->count = count;
 
+    engine->ended = batch->last;
     bookmark->place = batch->end;
     bookmark->lines += batch->lines;
     bookmark->ended = batch->last && !is_stopping(engine);
     if (batch->end.source > 0)
         bookmark[-1].ended = true;
+}
+
+static void show_views(const weir_engine *engine)
+{
+    weir_watch *watch = engine->job.watch;
+    weir_keeper *keeper = engine->job.keeper;
+    if (weir_watch_is_wanted(watch, WEIR_VIEW_STATS))
+        weir_watch_show(watch, WEIR_VIEW_STATS, weir_clerk_stats(engine->clerk));
+    if (weir_watch_is_wanted(watch, WEIR_VIEW_DETAILS))
+        weir_watch_show(watch, WEIR_VIEW_DETAILS,
+                        json_pack("{s:o?, s:o?}", "stats", weir_clerk_stats(engine->clerk),
+                                  "details", keeper->calls->details(keeper)));
+    weir_watch_policy(watch, keeper->policies[0]->version, keeper->follows);
 }
 
 static bool decide(void *context, weir_batch *batch, weir_error *error)
@@ -137,6 +153,8 @@ static bool decide(void *context, weir_batch *batch, weir_error *error)
         if (engine->finished && !weir_clerk_finish(engine->clerk, batch, error))
             return false;
     }
+    if (engine->job.watch && engine->job.keeper)
+        show_views(engine);
     engine->unsaved_rows += batch->count;
     batch->barrier = engine->durable && !engine->halted &&
                      (engine->unsaved_rows >= CHECKPOINT_ROWS ||
@@ -148,6 +166,10 @@ static bool write_out(void *context, weir_batch *batch, weir_error *error)
 {
     weir_engine *engine = context;
     weir_source *source = engine->job.events.sources[0];
+    if (engine->job.watch) {
+        weir_meter_count(&engine->meter, engine->job.plan, batch, engine->job.plan->keeps_ledger);
+        weir_watch_beat(engine->job.watch, &engine->meter);
+    }
     return weir_router_write(&engine->router, batch, error) &&
            (!batch->messages ||
             source->calls->done(source, batch->messages->count, batch->last, error)) &&
@@ -156,11 +178,47 @@ static bool write_out(void *context, weir_batch *batch, weir_error *error)
 
 /* Running */
 
+/* No batch is in flight, so each event is decided wholly by the old plan or wholly by the new. */
+static bool reload_if_asked(weir_engine *engine, weir_error *error)
+{
+    if (!atomic_exchange(engine->controls.reload, false))
+        return true;
+    const weir_plan *plan = engine->controls.replan(engine->controls.context);
+    if (!plan)
+        return true;
+    weir_clerk_reload(engine->clerk, plan);
+    engine->job.plan = engine->router.plan = plan;
+    engine->judges = weir_clerk_is_idle(plan);
+    return !engine->durable || checkpoint(engine, true, error);
+}
+
+/* Returns when the events end, or a reload is asked for. */
+static bool run_pipeline(weir_engine *engine, weir_error *error)
+{
+    const weir_job *job = &engine->job;
+    weir_pipeline pipeline = {
+        .input = engine->input,
+        .reading = {.plan = job->plan,
+                    .labels_format = job->labels_format,
+                    .most_bytes = weir_router_most_bytes(&engine->router)},
+        .stages = {.context = engine,
+                   .scanned = engine->judges ? judge_and_render : NULL,
+                   .decide = decide,
+                   .render = engine->judges ? NULL : render,
+                   .write = write_out,
+                   .free_extra = weir_router_free_extra},
+        .threads = job->events.sources[0]->calls->poll ? 1 : job->threads,
+        .stop = engine->controls.stop,
+        .pause = engine->controls.reload,
+    };
+    return weir_pipeline_run(&pipeline, error);
+}
+
 static bool linger(weir_engine *engine, weir_batch *batch, weir_error *error)
 {
     while (engine->lingers && !is_stopping(engine)) {
         weir_labels_wait(engine->labels);
-        if (!decide(engine, batch, error))
+        if (!reload_if_asked(engine, error) || !decide(engine, batch, error))
             return false;
         render(engine, batch);
         if (!write_out(engine, batch, error))
@@ -180,7 +238,7 @@ static bool conclude(weir_engine *engine, weir_batch *batch, weir_error *error)
         return false;
     if (!keeper || !engine->router.routes.stats)
         return true;
-    weir_router_report(batch, 0, keeper->calls->stats(keeper));
+    weir_router_report(batch, 0, weir_clerk_stats(engine->clerk));
     render(engine, batch);
     return weir_router_write(&engine->router, batch, error);
 }
@@ -202,33 +260,21 @@ static bool judge_the_run(const weir_engine *engine, weir_error *error)
                                     errors, errors == 1 ? "record" : "records");
 }
 
-bool weir_engine_run(weir_engine *engine, weir_routes routes, const atomic_bool *stop,
+bool weir_engine_run(weir_engine *engine, weir_routes routes, weir_controls controls,
                      weir_error *error)
 {
-    const weir_job *job = &engine->job;
-    weir_source *first = job->events.sources[0];
-    engine->stop = stop;
+    weir_source *first = engine->job.events.sources[0];
     first->deliver = deliver;
     first->engine = engine;
-    engine->router = weir_router_of(job->plan, routes);
-    weir_pipeline pipeline = {
-        .input = engine->input,
-        .reading = {.plan = job->plan,
-                    .labels_format = job->labels_format,
-                    .most_bytes = weir_router_most_bytes(&engine->router)},
-        .stages = {.context = engine,
-                   .scanned = engine->judges ? judge_and_render : NULL,
-                   .decide = decide,
-                   .render = engine->judges ? NULL : render,
-                   .write = write_out,
-                   .free_extra = weir_router_free_extra},
-        .threads = first->calls->poll ? 1 : job->threads,
-        .stop = stop,
-    };
+    engine->controls = controls;
+    engine->router = weir_router_of(engine->job.plan, routes);
+
+    bool fine = !engine->durable || checkpoint(engine, true, error);
+    while (fine && !engine->ended)
+        fine = reload_if_asked(engine, error) && run_pipeline(engine, error);
     weir_batch after = {.last = true};
-    bool fine = (!engine->durable || checkpoint(engine, true, error)) &&
-                weir_pipeline_run(&pipeline, error) && linger(engine, &after, error) &&
-                conclude(engine, &after, error) && judge_the_run(engine, error);
+    fine = fine && linger(engine, &after, error) && conclude(engine, &after, error) &&
+           judge_the_run(engine, error);
     if (after.extra)
         weir_router_free_extra(after.extra);
     return fine;

@@ -5,6 +5,7 @@
 #include "engine/input.h"
 #include "engine/keeper.h"
 #include "engine/router.h"
+#include "engine/watch.h"
 
 #include <stdatomic.h>
 
@@ -17,7 +18,17 @@ typedef struct {
     weir_keeper *keeper;              /* NULL unless the plan keeps a ledger */
     weir_span stats_every;
     size_t threads;
+    weir_watch *watch; /* may be NULL */
 } weir_job;
+
+/* How an operator steers a run. */
+typedef struct {
+    const atomic_bool *stop; /* once set, the engine drains and returns */
+    atomic_bool *reload;     /* once set, the engine clears it and calls `replan` between batches */
+    /* A plan that differs only in what can be reloaded, or NULL to go on with the old. */
+    const weir_plan *(*replan)(void *context);
+    void *context;
+} weir_controls;
 
 typedef struct weir_engine weir_engine;
 
@@ -25,11 +36,8 @@ typedef struct weir_engine weir_engine;
 weir_engine *weir_engine_new(const weir_job *job, weir_error *error);
 void weir_engine_free(weir_engine *engine);
 
-/*
- * Returns when the input ends, or has drained after `stop` is set. If it is done but some records
- * could not be used, it fails with WEIR_BAD_RECORD.
- */
-bool weir_engine_run(weir_engine *engine, weir_routes routes, const atomic_bool *stop,
+/* If it is done but some records could not be used, it fails with WEIR_BAD_RECORD. */
+bool weir_engine_run(weir_engine *engine, weir_routes routes, weir_controls controls,
                      weir_error *error);
 
 /* Ends the threads that read labels, so that the sources can be closed. */

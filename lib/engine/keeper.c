@@ -33,6 +33,19 @@ static json_t *stats(weir_keeper *keeper)
     return weir_learner_stats(((memory_keeper *)keeper)->learner);
 }
 
+static json_t *details(weir_keeper *keeper)
+{
+    return weir_learner_details(((memory_keeper *)keeper)->learner);
+}
+
+static void reload(weir_keeper *keeper, const weir_lane_start *lanes, size_t lane_count)
+{
+    memory_keeper *self = (memory_keeper *)keeper;
+    weir_learner_reload(self->learner, lanes, lane_count);
+    self->lane_count = lane_count;
+    take_policies(self);
+}
+
 static void close_keeper(weir_keeper *keeper)
 {
     weir_learner_free(((memory_keeper *)keeper)->learner);
@@ -41,8 +54,12 @@ static void close_keeper(weir_keeper *keeper)
 
 weir_keeper *weir_memory_keeper(weir_learner *learner, size_t lane_count)
 {
-    static const weir_keeper_calls calls = {
-        .expect = expect, .note = note, .stats = stats, .close = close_keeper};
+    static const weir_keeper_calls calls = {.expect = expect,
+                                            .note = note,
+                                            .stats = stats,
+                                            .details = details,
+                                            .reload = reload,
+                                            .close = close_keeper};
     memory_keeper *self = weir_alloc(1, sizeof *self);
     *self = (memory_keeper){{.calls = &calls}, learner, lane_count};
     take_policies(self);

@@ -37,7 +37,7 @@ typedef struct {
     json_t *(*stats)(weir_keeper *keeper);
     /* Likewise, what the dashboard shows beyond that. May be NULL. */
     json_t *(*details)(weir_keeper *keeper);
-    /* Takes new costs, budgets and shadows, which are known by name. May be NULL. */
+    /* Takes new costs, budgets and shadows, which are known by name. */
     void (*reload)(weir_keeper *keeper, const weir_lane_start *lanes, size_t lane_count);
     void (*close)(weir_keeper *keeper);
 } weir_keeper_calls;

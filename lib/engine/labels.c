@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "base/wait.h"
 #include "engine/faults.h"
 #include "engine/pipeline.h"
 
@@ -114,9 +115,8 @@ static bool is_new(feed *self, const weir_batch *batch, const weir_row *row, wei
 
 static void wait_a_while(weir_labels *all)
 {
-    weir_time until = weir_wall_clock() + WEIR_PATIENCE_MS * WEIR_MILLISECOND;
-    struct timespec deadline = {until / WEIR_SECOND, until % WEIR_SECOND * 1000};
-    pthread_cond_timedwait(&all->changed, &all->lock, &deadline);
+    weir_wait_until(&all->changed, &all->lock,
+                    weir_steady_clock() + WEIR_PATIENCE_MS * WEIR_MILLISECOND);
 }
 
 static void add_rows(feed *self, const weir_batch *batch, weir_label_queue *queue)

@@ -86,7 +86,7 @@ static void read_and_scan(crew *all, slot *job)
         end_at(all, job->turn, &error);
         return;
     }
-    if (job->batch.last)
+    if (job->batch.last || (pipeline->pause && *pipeline->pause))
         end_at(all, job->turn + 1, NULL);
     else if (is_large(&job->batch))
         share(all);

@@ -30,8 +30,9 @@ typedef struct {
     weir_input *input;
     weir_reading reading;
     weir_stages stages;
-    size_t threads;          /* the caller's among them; 1 for a source of messages */
-    const atomic_bool *stop; /* once set, the input drains; may be NULL */
+    size_t threads;           /* the caller's among them; 1 for a source of messages */
+    const atomic_bool *stop;  /* once set, the input drains; may be NULL */
+    const atomic_bool *pause; /* once set, the run returns early, and can be run again; or NULL */
 } weir_pipeline;
 
 /* Returns when the last batch is written. */

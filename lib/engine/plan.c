@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+void weir_plan_starts(const weir_plan *plan, weir_lane_start starts[WEIR_MAX_LANES])
+{
+    for (size_t i = 0; i < plan->lane_count; i++)
+        starts[i] = (weir_lane_start){&plan->lanes[i].settings, plan->lanes[i].policy};
+}
+
 void weir_plan_free(weir_plan *plan)
 {
     if (!plan)

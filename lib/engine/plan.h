@@ -3,7 +3,7 @@
 
 #include "engine/format.h"
 #include "expr/expr.h"
-#include "policy/policy.h"
+#include "learner/learner.h"
 #include "record/label.h"
 
 typedef enum {
@@ -50,5 +50,8 @@ typedef struct {
     weir_on_error on_error;
     bool keeps_ledger; /* something needs the ledger: the join, statistics or a state folder */
 } weir_plan;
+
+/* Points `starts` at the plan's lanes, for a learner. */
+void weir_plan_starts(const weir_plan *plan, weir_lane_start starts[WEIR_MAX_LANES]);
 
 void weir_plan_free(weir_plan *plan);

@@ -14,6 +14,7 @@ struct weir_watch {
     pthread_mutex_t lock;
     pthread_cond_t shown;
     weir_pulse pulse;
+    uint32_t version;
     struct {
         json_t *json;
         weir_time made;
@@ -38,10 +39,19 @@ void weir_watch_free(weir_watch *watch)
     free(watch);
 }
 
-void weir_watch_beat(weir_watch *watch, const weir_meter *meter, bool follows)
+void weir_watch_beat(weir_watch *watch, const weir_meter *meter)
 {
     pthread_mutex_lock(&watch->lock);
-    watch->pulse = (weir_pulse){*meter, follows, weir_steady_clock()};
+    watch->pulse.meter = *meter;
+    watch->pulse.beat = weir_steady_clock();
+    pthread_mutex_unlock(&watch->lock);
+}
+
+void weir_watch_policy(weir_watch *watch, uint32_t version, bool follows)
+{
+    pthread_mutex_lock(&watch->lock);
+    watch->version = version;
+    watch->pulse.follows = follows;
     pthread_mutex_unlock(&watch->lock);
 }
 
@@ -66,6 +76,7 @@ weir_pulse weir_watch_pulse(weir_watch *watch)
 {
     pthread_mutex_lock(&watch->lock);
     weir_pulse pulse = watch->pulse;
+    pulse.meter.policy_version[0] = watch->version;
     pthread_mutex_unlock(&watch->lock);
     return pulse;
 }

@@ -25,7 +25,8 @@ void weir_watch_free(weir_watch *watch);
 
 /* For the engine. */
 
-void weir_watch_beat(weir_watch *watch, const weir_meter *meter, bool follows);
+void weir_watch_beat(weir_watch *watch, const weir_meter *meter);
+void weir_watch_policy(weir_watch *watch, uint32_t version, bool follows);
 bool weir_watch_is_wanted(const weir_watch *watch, weir_view view);
 /* Takes over `json`, which may be NULL. */
 void weir_watch_show(weir_watch *watch, weir_view view, json_t *json);

@@ -3,7 +3,7 @@
 
 #include "engine/io.h"
 
-/* Checks that it can be read, but holds no descriptor until it is: a run may have thousands. */
+/* A regular file is checked, but not opened until it is read: a run may have thousands. */
 weir_source *weir_file_source(const char *name, weir_error *error);
 
 typedef enum {

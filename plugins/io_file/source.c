@@ -25,6 +25,14 @@ static bool fail(const char *name, weir_error *error)
     return weir_fail(error, WEIR_IO_FAILED, "cannot read %s: %s", name, strerror(errno));
 }
 
+/* Without O_NONBLOCK, a named pipe would not open until it had a writer. */
+static bool take_hold(file_source *self, weir_error *error)
+{
+    if (self->descriptor < 0)
+        self->descriptor = open(self->source.name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    return self->descriptor >= 0 || fail(self->source.name, error);
+}
+
 static void let_go(file_source *self)
 {
     if (self->descriptor >= 0 && !self->standard)
@@ -36,10 +44,8 @@ static bool read_some(weir_source *source, weir_buffer *into, size_t most, bool 
                       weir_error *error)
 {
     file_source *self = (file_source *)source;
-    /* Without O_NONBLOCK, a named pipe would not open until it had a writer. */
-    if (self->descriptor < 0 &&
-        (self->descriptor = open(source->name, O_RDONLY | O_NONBLOCK | O_CLOEXEC)) < 0)
-        return fail(source->name, error);
+    if (!take_hold(self, error))
+        return false;
     struct pollfd readable = {.fd = self->descriptor, .events = POLLIN};
     if (source->live && poll(&readable, 1, WEIR_PATIENCE_MS) <= 0)
         return true;
@@ -92,5 +98,10 @@ weir_source *weir_file_source(const char *name, weir_error *error)
                                  .name = standard ? "stdin" : name,
                                  .path = self->path,
                                  .live = !S_ISREG(status.st_mode)};
+    /* A pipe that is opened only after its writer has left would never be seen to end. */
+    if (self->source.live && !take_hold(self, error)) {
+        close_source(&self->source);
+        return NULL;
+    }
     return &self->source;
 }

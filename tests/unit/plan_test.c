@@ -36,7 +36,7 @@ static const weir_plan *plan_of(const weir_options *parsed)
 {
     weir_error error;
     weir_plan_free(plan);
-    if (!(plan = weir_plan_compile(parsed, false, &error)))
+    if (!(plan = weir_plan_compile(parsed, &error)))
         fail_msg("%s", error.message);
     return plan;
 }

@@ -73,8 +73,7 @@ bool weir_run_open_keeper(weir_run *run, weir_error *error)
     if (!plan->keeps_ledger && !grouped)
         return true;
     weir_lane_start lanes[WEIR_MAX_LANES];
-    for (size_t i = 0; i < plan->lane_count; i++)
-        lanes[i] = (weir_lane_start){&plan->lanes[i].settings, plan->lanes[i].policy};
+    weir_plan_starts(plan, lanes);
     if (run->options->state && !grouped)
         return open_store(run, lanes, error);
     run->spill = weir_spill_open(run->options->state);

@@ -13,6 +13,11 @@ typedef struct {
 typedef struct weir_kafka_wiring weir_kafka_wiring;
 
 typedef struct {
+    weir_options *options;
+    weir_plan *plan;
+} weir_reloaded;
+
+typedef struct {
     const weir_options *options;
     weir_plan *plan;
 
@@ -31,6 +36,9 @@ typedef struct {
     const char *sink_names[WEIR_MAX_SINKS];
     size_t sink_count;
     weir_routes routes;
+
+    weir_watch *watch;         /* NULL unless there is --listen, or a summary to give */
+    weir_reloaded reloaded[2]; /* the newest, and the one that the engine may still hold */
 } weir_run;
 
 /* endpoints.c: the names of sources and sinks */
@@ -82,9 +90,24 @@ void weir_run_close_keeper(weir_run *run);
 bool weir_run_open_sinks(weir_run *run, weir_sources events, weir_error *error);
 bool weir_run_close_sinks(weir_run *run, weir_error *error);
 
+/* reload.c */
+
+/* The engine's `replan`, for a weir_run. It logs the outcome. */
+const weir_plan *weir_run_replan(void *context);
+void weir_run_free_reloads(weir_run *run);
+
+/* summary.c */
+
+/* Whether a person is watching stderr. */
+bool weir_summary_is_wanted(const weir_options *options);
+void weir_run_summarise(const weir_run *run, weir_time elapsed);
+
 /* signals.c */
 
 const atomic_bool *weir_stop_flag(void);
+
+/* From now on, SIGHUP sets the flag that this returns. */
+atomic_bool *weir_catch_hangups(const weir_options *options);
 
 /* From now on, SIGTERM and SIGINT set the flag that this returns. */
 const atomic_bool *weir_catch_signals(void);

@@ -6,6 +6,7 @@
 #define DRAIN_SECONDS 20
 
 static atomic_bool stop;
+static atomic_bool reload;
 
 static void give_up(int number)
 {
@@ -20,6 +21,21 @@ static void drain(int number)
     (void)number;
     stop = true;
     alarm(DRAIN_SECONDS);
+}
+
+static void ask_to_reload(int number)
+{
+    (void)number;
+    reload = true;
+}
+
+/* With no config to read, a hangup on a terminal means what it says. */
+atomic_bool *weir_catch_hangups(const weir_options *options)
+{
+    struct sigaction each = {.sa_handler = ask_to_reload, .sa_flags = SA_RESTART};
+    if (options->config || !isatty(STDERR_FILENO))
+        sigaction(SIGHUP, &each, NULL);
+    return &reload;
 }
 
 const atomic_bool *weir_stop_flag(void)

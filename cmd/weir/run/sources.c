@@ -81,5 +81,6 @@ weir_job weir_run_job(const weir_run *run)
         .keeper = run->keeper,
         .stats_every = options->stats_every,
         .threads = threads_of(options),
+        .watch = run->watch,
     };
 }
