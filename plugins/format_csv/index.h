@@ -16,6 +16,7 @@
 
 #define WEIR_CSV_WINDOW ((size_t)8 << 10) /* with its lists, it fits the first-level cache */
 #define WEIR_CSV_LIST (WEIR_CSV_WINDOW + 128)
+#define WEIR_CSV_BATCH 64
 
 typedef struct weir_csv_scanner weir_csv_scanner;
 
@@ -26,6 +27,9 @@ typedef struct {
     const uint16_t *cell_end; /* in `cell_ends`: that of the row before */
     const uint16_t *cell_limit;
     size_t doubt; /* no row that reaches this place can be trusted */
+    /* The next rows that have the right number of cells, and each pick's number in them, or NaN. */
+    const uint16_t *batch, *batch_end; /* in `row_ends` */
+    double numbers[WEIR_MAX_FIELDS][WEIR_CSV_BATCH];
     uint64_t digits[WEIR_CSV_WINDOW / 64 + 2];
     uint16_t row_ends[WEIR_CSV_LIST];
     uint16_t cell_ends[WEIR_CSV_LIST];

@@ -34,10 +34,94 @@ index_window(weir_csv_scanner *scanner, const weir_cursor *cursor, weir_value *v
     index->cell_ends[0] = UINT16_MAX; /* just before the window */
     index->cell_limit = index->cell_ends + weir_bits_list(cell_ends, words, index->cell_ends + 1);
     index->cell_end = index->cell_ends;
-    index->row_end = index->row_ends;
+    index->row_end = index->batch = index->batch_end = index->row_ends;
     index->text = index->next = text.data;
     for (size_t slot = 0; slot < scanner->shape->fields.count; slot++)
         values[slot] = (weir_value){.type = WEIR_ABSENT};
+}
+
+/* The top bit of each byte that is a digit. */
+WEIR_VECTOR weir_bits digit_marks(weir_bits bytes)
+{
+    weir_bits values = bytes ^ '0' * WEIR_EACH_BYTE;
+    return ~(((values & 127 * WEIR_EACH_BYTE) + 118 * WEIR_EACH_BYTE) | values) &
+           128 * WEIR_EACH_BYTE;
+}
+
+/* Reads the cells that are short decimals with a point, given 16 bytes of each. The rest are NaN.
+ */
+WEIR_VECTOR weir_bits read_decimals(weir_bits low, weir_bits high, weir_bits size)
+{
+    weir_bits is_long = (weir_bits)(size > 7);
+    weir_bits partial = ~(~(weir_bits){0} << 8 * (size & 7));
+    low &= partial | is_long;
+    high &= partial & is_long;
+    weir_decimals split;
+    weir_bits fine = (weir_bits)(weir_split_decimals(low, high, &split) == size);
+    /* That goes by two bits of each byte, so all that it took for digits must be digits. */
+    weir_bits low_digits = digit_marks(low);
+    weir_bits high_digits = digit_marks(high);
+    weir_bits false_digits =
+        ((low << 3 & ~low_digits) | (high << 3 & ~high_digits)) & 128 * WEIR_EACH_BYTE;
+    fine &= (weir_bits)(false_digits == 0) & (weir_bits)(low_digits != 0);
+    return (weir_bits)weir_join_decimals(&split) | ~fine;
+}
+
+WEIR_VECTOR void read_column(weir_csv_scanner *scanner, size_t column, size_t rows, double *numbers)
+{
+    const char *text = scanner->index.text;
+    const size_t count = scanner->layout->count;
+    const bool may_have_cr = column + 1 == count && scanner->layout->header.crlf;
+    const uint16_t *ends = scanner->index.cell_end + column;
+    uint64_t low[WEIR_CSV_BATCH + WEIR_LANES];
+    uint64_t high[WEIR_CSV_BATCH + WEIR_LANES];
+    uint64_t sizes[WEIR_CSV_BATCH + WEIR_LANES];
+    for (size_t row = 0; row < rows; row++, ends += count) {
+        size_t start = (uint16_t)(ends[0] + 1);
+        low[row] = weir_load_word(text + start);
+        high[row] = weir_load_word(text + start + 8);
+        sizes[row] =
+            ends[1] - start - (may_have_cr && ends[1] > start && text[ends[1] - 1] == '\r');
+    }
+    weir_bits_store(low + rows, (weir_bits){0});
+    weir_bits_store(high + rows, (weir_bits){0});
+    weir_bits_store(sizes + rows, (weir_bits){0});
+    for (size_t row = 0; row < rows; row += WEIR_LANES) {
+        weir_bits read = read_decimals(weir_bits_load(low + row), weir_bits_load(high + row),
+                                       weir_bits_load(sizes + row));
+        memcpy(numbers + row, &read, sizeof read);
+    }
+}
+
+WEIR_VECTOR bool commas_are_likely(const weir_csv_header *header)
+{
+    return header->mark == ',' || header->dialect.separator == ';';
+}
+
+/* Goes column by column, so that no number waits for the one before. Returns false if no row fits.
+ */
+WEIR_TARGET __attribute__((noinline)) static bool
+start_batch(weir_csv_scanner *scanner, const weir_cursor *cursor, weir_value *values)
+{
+    weir_csv_index *index = &scanner->index;
+    if (cursor->next != index->next || *index->row_end == WEIR_NO_PLACE)
+        index_window(scanner, cursor, values);
+    const size_t count = scanner->layout->count;
+    const size_t cells = (size_t)(index->cell_limit - index->cell_end);
+    size_t rows = 0;
+    while (rows < WEIR_CSV_BATCH && index->row_end[rows] < index->doubt &&
+           (rows + 1) * count <= cells &&
+           index->cell_end[(rows + 1) * count] == index->row_end[rows])
+        rows++;
+    index->batch = index->row_end;
+    index->batch_end = index->row_end + rows;
+    for (size_t i = 0; i < scanner->pick_count && rows; i++) {
+        if (scanner->picks[i].numeric && !commas_are_likely(&scanner->layout->header))
+            read_column(scanner, scanner->picks[i].column, rows, index->numbers[i]);
+        else
+            memset(index->numbers[i], 0xff, rows * sizeof(double));
+    }
+    return rows > 0;
 }
 
 /* Each of these leaves what is out of the ordinary to the walk, by returning false. */
@@ -58,14 +142,9 @@ WEIR_VECTOR bool read_plain(const weir_csv_index *index, size_t place, size_t si
         (point && at[whole] != mark))
         return false;
 
-    static const uint64_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
     uint64_t digits = 0;
-    if (whole <= 7 && *fraction <= 8)
-        digits = weir_eight_digits(at, whole) * tens[*fraction] +
-                 weir_eight_digits(at + whole + 1, *fraction);
-    else if (!weir_all_digits(at, whole, *fraction, &digits))
-        return false;
-    if (!weir_number_round(digits, -(int64_t)*fraction, number))
+    if (!weir_all_digits(at, whole, *fraction, &digits) ||
+        !weir_number_round(digits, -(int64_t)*fraction, number))
         return false;
     *number = negative ? -*number : *number;
     return true;
@@ -94,7 +173,7 @@ WEIR_VECTOR bool pick_number(const weir_csv_scanner *scanner, size_t place, size
     size_t fraction;
     value->type = WEIR_NUMBER;
     value->text = cell;
-    if (header->mark == ',' || header->dialect.separator == ';')
+    if (commas_are_likely(header))
         return pick_figure(scanner, place, size, value);
     return read_plain(&scanner->index, place, size, '.', &fraction, &value->number) ||
            weir_number_parse(cell, &value->number);
@@ -138,35 +217,58 @@ WEIR_TARGET __attribute__((noinline)) static weir_scan detour(weir_csv_scanner *
     return result;
 }
 
-WEIR_TARGET static weir_scan scan(weir_csv_scanner *scanner, weir_cursor *cursor,
-                                  weir_record *record, weir_value *values, weir_error *error)
+/* Takes the row's cells, but with `quickly` only if each is a number that is ready, or plain text.
+ */
+WEIR_VECTOR bool take_row(weir_csv_scanner *scanner, weir_cursor *cursor, weir_record *record,
+                          weir_value *values, bool quickly)
 {
     weir_csv_index *index = &scanner->index;
-    if (__builtin_expect(cursor->next != index->next || *index->row_end == WEIR_NO_PLACE, false)) {
-        if (cursor->next == cursor->end)
-            return WEIR_SCAN_END;
-        index_window(scanner, cursor, values);
-    }
     const char *text = index->text;
     const uint16_t *ends = index->cell_end;
-    size_t count = scanner->layout->count;
-    size_t newline = *index->row_end;
-    if (newline >= index->doubt || count > (size_t)(index->cell_limit - ends) ||
-        ends[count] != newline)
-        return detour(scanner, cursor, record, values, error);
-
-    weir_text row = weir_csv_row(cursor->next, text + newline);
-    size_t row_end = (size_t)(row.data + row.size - text);
-    for (const weir_csv_pick *pick = scanner->picks; pick < scanner->picks + scanner->pick_count;
-         pick++) {
-        size_t start = (uint16_t)(ends[pick->column] + 1);
-        size_t stop = ends[pick->column + 1] < row_end ? ends[pick->column + 1] : row_end;
-        if (!pick_cell(scanner, *pick, start, stop, &values[pick->slot]))
-            return detour(scanner, cursor, record, values, error);
+    const size_t in_batch = (size_t)(index->row_end - index->batch);
+    const size_t newline = *index->row_end;
+    const weir_text row = weir_csv_row(cursor->next, text + newline);
+    const size_t row_end = (size_t)(row.data + row.size - text);
+    for (size_t i = 0, count = scanner->pick_count; i < count; i++) {
+        weir_csv_pick pick = scanner->picks[i];
+        size_t start = (uint16_t)(ends[pick.column] + 1);
+        size_t stop = ends[pick.column + 1] < row_end ? ends[pick.column + 1] : row_end;
+        double number = index->numbers[i][in_batch];
+        if (!__builtin_isnan(number))
+            values[pick.slot] = (weir_value){WEIR_NUMBER, {number}, {text + start, stop - start}};
+        else if ((quickly && (pick.numeric || text[start] == '"')) ||
+                 !pick_cell(scanner, pick, start, stop, &values[pick.slot]))
+            return false;
     }
     *record = (weir_record){row, (uint32_t)cursor->lines++, row_end < newline};
     index->row_end++;
-    index->cell_end = ends + count;
+    index->cell_end = ends + scanner->layout->count;
     index->next = cursor->next = text + newline + 1;
-    return WEIR_SCAN_RECORD;
+    return true;
+}
+
+WEIR_VECTOR bool is_in_batch(const weir_csv_index *index, const weir_cursor *cursor)
+{
+    return cursor->next == index->next && index->row_end < index->batch_end;
+}
+
+WEIR_TARGET __attribute__((noinline)) static weir_scan
+scan_any(weir_csv_scanner *scanner, weir_cursor *cursor, weir_record *record, weir_value *values,
+         weir_error *error)
+{
+    if (cursor->next == cursor->end)
+        return WEIR_SCAN_END;
+    if ((is_in_batch(&scanner->index, cursor) || start_batch(scanner, cursor, values)) &&
+        take_row(scanner, cursor, record, values, false))
+        return WEIR_SCAN_RECORD;
+    return detour(scanner, cursor, record, values, error);
+}
+
+/* The common case makes no call, and so saves few registers. */
+WEIR_TARGET static weir_scan scan(weir_csv_scanner *scanner, weir_cursor *cursor,
+                                  weir_record *record, weir_value *values, weir_error *error)
+{
+    if (is_in_batch(&scanner->index, cursor) && take_row(scanner, cursor, record, values, true))
+        return WEIR_SCAN_RECORD;
+    return scan_any(scanner, cursor, record, values, error);
 }

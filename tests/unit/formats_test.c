@@ -122,9 +122,25 @@ static weir_buffer make_table(uint64_t seed, bool padded)
 {
     static const char *const titles[] = {"", "", "\xef\xbb\xbf", "Score\r\nQ1\n", "\"a\n\n"};
     static const char *const ends[] = {"\n", "\r\n", "\r"};
-    static const char *const numbers[] = {
-        "0.5",  "0,25", "1.234", "1,234",         "-7",
-        "1e-5", "12.",  "3,",    "123456789.125", "0.30000000000000004"};
+    static const char *const numbers[] = {"0.5",
+                                          "0,25",
+                                          "1.234",
+                                          "1,234",
+                                          "-7",
+                                          "1e-5",
+                                          "12.",
+                                          "3,",
+                                          "123456789.125",
+                                          "0.30000000000000004",
+                                          "1:5",
+                                          "-",
+                                          ".",
+                                          "-.5",
+                                          "1.2.3",
+                                          "7\xb5",
+                                          "1234567.12345678",
+                                          "12345678",
+                                          "1-2"};
     static const char *const odd[] = {"",      "\"\"", "\"a,b;\"", "\"a\nb\"", "5\"", "\"open",
                                       "score", "id",   "\"0.5\"",  "\"a\"b",   " ",   "\"a\"\"b\""};
     weir_random random = {seed};
