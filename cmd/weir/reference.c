@@ -10,7 +10,7 @@ static const struct {
 } forms[] = {
     {"markdown", weir_write_markdown},     {"man", weir_write_man_page},
     {"bash", weir_write_bash_completions}, {"zsh", weir_write_zsh_completions},
-    {"fish", weir_write_fish_completions},
+    {"fish", weir_write_fish_completions}, {"metrics", weir_write_metrics_page},
 };
 
 void weir_add_escaped(weir_buffer *out, const char *text, const weir_escape *escapes)

@@ -1,9 +1,10 @@
-/* The forms in which `weir reference` writes out the tables of options and commands. */
+/* The forms in which `weir reference` writes out the tables of options, commands and metrics. */
 #pragma once
 
 #include "help.h"
 
 void weir_write_markdown(weir_buffer *out);
+void weir_write_metrics_page(weir_buffer *out);
 void weir_write_man_page(weir_buffer *out);
 void weir_write_bash_completions(weir_buffer *out);
 void weir_write_zsh_completions(weir_buffer *out);
