@@ -35,6 +35,16 @@ pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
 find_library(MSGPACK_LIBRARY NAMES msgpack-c msgpackc REQUIRED)
 
 file(GLOB_RECURSE lib_sources CONFIGURE_DEPENDS lib/*.c)
+foreach(kind html css js)
+  file(GLOB_RECURSE assets CONFIGURE_DEPENDS cmd/*.${kind} plugins/*.${kind} lib/*.${kind})
+  foreach(asset ${assets})
+    get_filename_component(name ${asset} NAME)
+    set(embed ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+    add_custom_command(OUTPUT assets/${name}.c DEPENDS ${asset} ${embed}
+                       COMMAND ${CMAKE_COMMAND} -DFROM=${asset} -DTO=assets/${name}.c -P ${embed})
+    list(APPEND lib_sources assets/${name}.c)
+  endforeach()
+endforeach()
 add_library(weir_lib STATIC ${lib_sources})
 target_include_directories(weir_lib PUBLIC lib)
 target_link_libraries(weir_lib PUBLIC

@@ -7,7 +7,7 @@ from typing import Iterator
 # From the bottom up. A folder may include itself and those of lower layers.
 LAYERS = [
     {"base"},
-    {"record", "sample"},
+    {"record", "sample", "web"},
     {"expr"},
     {"policy"},
     {"ledger"},
