@@ -11,6 +11,11 @@ struct weir_steering {
     char *folder;
 };
 
+bool weir_steering_has_state(const char *folder)
+{
+    return weir_database_exists(folder);
+}
+
 weir_steering *weir_steering_open(const char *folder, weir_error *error)
 {
     if (!weir_database_exists(folder)) {

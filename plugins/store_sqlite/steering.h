@@ -6,6 +6,8 @@
 
 typedef struct weir_steering weir_steering;
 
+bool weir_steering_has_state(const char *folder);
+
 /* Never makes a state: a folder that has none is an error. */
 weir_steering *weir_steering_open(const char *folder, weir_error *error);
 void weir_steering_close(weir_steering *steering);
