@@ -318,7 +318,7 @@ bool weir_inbox_settle(weir_inbox *inbox)
 {
     bool moved = false;
     for (weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
-        int64_t position = p->waiting ? p->ahead[0]->offset : p->fetched;
+        int64_t position = weir_partition_next(p);
         moved |= position != p->position;
         p->position = position;
     }

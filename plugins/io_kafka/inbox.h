@@ -40,6 +40,12 @@ typedef struct {
     weir_time awaited; /* since when the merge has waited for it, or 0 */
 } weir_partition;
 
+/* The offset of what it will give next. */
+static inline int64_t weir_partition_next(const weir_partition *partition)
+{
+    return partition->waiting ? partition->ahead[0]->offset : partition->fetched;
+}
+
 typedef struct {
     weir_kafka *kafka;
     rd_kafka_t *consumer;

@@ -68,30 +68,33 @@ static json_t *note_of(const rd_kafka_topic_partition_t *item)
     return NULL;
 }
 
+static void add_position(offset_list *list, const weir_member *member,
+                         const weir_partition *partition, bool owned)
+{
+    const char *owner = owned && is_transactional(member) ? member->id : NULL;
+    json_t *note = weir_must(json_pack("{s:i, s:s*, s:O*}", "weir", NOTE_FORMAT, "owner", owner,
+                                       "budget", partition->budget));
+    rd_kafka_topic_partition_t *item =
+        rd_kafka_topic_partition_list_add(list, partition->input->name, partition->number);
+    item->offset = partition->position;
+    item->metadata = weir_must(json_dumps(note, JSON_COMPACT));
+    item->metadata_size = strlen(item->metadata);
+    json_decref(note);
+}
+
 static offset_list *positions(const weir_member *member, bool owned)
 {
     const weir_inbox *inbox = member->inbox;
     offset_list *list = rd_kafka_topic_partition_list_new((int)inbox->count);
-    for (const weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
-        if (p->position < 0)
-            continue;
-        const char *owner = owned && is_transactional(member) ? member->id : NULL;
-        json_t *note = weir_must(json_pack("{s:i, s:s*, s:O*}", "weir", NOTE_FORMAT, "owner", owner,
-                                           "budget", p->budget));
-        rd_kafka_topic_partition_t *item =
-            rd_kafka_topic_partition_list_add(list, p->input->name, p->number);
-        item->offset = p->position;
-        item->metadata = weir_must(json_dumps(note, JSON_COMPACT));
-        item->metadata_size = strlen(item->metadata);
-        json_decref(note);
-    }
+    for (size_t i = 0; i < inbox->count; i++)
+        if (inbox->partitions[i].position >= 0)
+            add_position(list, member, &inbox->partitions[i], owned);
     return list;
 }
 
-/* Commits the positions outside any transaction. */
-static rd_kafka_resp_err_t sign(weir_member *member, bool owned)
+/* Commits offsets outside any transaction, for the sake of their notes, and destroys the list. */
+static rd_kafka_resp_err_t sign(weir_member *member, offset_list *list)
 {
-    offset_list *list = positions(member, owned);
     rd_kafka_resp_err_t code =
         list->cnt ? rd_kafka_commit(member->inbox->consumer, list, 0) : RD_KAFKA_RESP_ERR_NO_ERROR;
     rd_kafka_topic_partition_list_destroy(list);
@@ -168,7 +171,7 @@ static bool adopt(weir_member *member)
         return setback(member, code);
     if ((member->assigned->cnt && !fence_last_owners(member)) || !read_from_last_commit(member))
         return false;
-    if ((code = sign(member, true)))
+    if ((code = sign(member, positions(member, true))))
         return offsets_setback(member, code, "commit");
 
     member->reading = true;
@@ -178,6 +181,24 @@ static bool adopt(weir_member *member)
     if (member->rider.adopted)
         member->rider.adopted(member->rider.context);
     return true;
+}
+
+bool weir_member_claim(weir_member *member)
+{
+    weir_inbox *inbox = member->inbox;
+    offset_list *list = NULL;
+    for (weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
+        if (p->position >= 0 || p->fetched < 0)
+            continue;
+        p->position = weir_partition_next(p);
+        list = list ? list : rd_kafka_topic_partition_list_new(1);
+        add_position(list, member, p, true);
+    }
+    if (!list)
+        return true;
+    member->dirty = true; /* the ledger has yet to hear of them */
+    rd_kafka_resp_err_t code = sign(member, list);
+    return !code || offsets_setback(member, code, "commit");
 }
 
 static bool commit_offsets(weir_member *member, const offset_list *list)
@@ -248,7 +269,9 @@ void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
         setback(member, RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST);
     }
     if (member->reading && !member->failed && (!member->dirty || commit(member)))
-        sign(member, false); /* if this fails, the next owner fences a producer that is idle */
+        sign(member,
+             positions(member,
+                       false)); /* if this fails, the next owner fences a producer that is idle */
     forget_assignment(member);
     if (change != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
         weir_inbox_unassign(member->inbox);
@@ -387,7 +410,7 @@ bool weir_member_finish(weir_member *member, weir_error *error)
     if (!ok)
         *error = member->error;
     else if (member->reading && !member->kafka->troubled)
-        sign(member, false);
+        sign(member, positions(member, false));
     weir_member_leave(member);
     return ok;
 }

@@ -59,6 +59,12 @@ void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
 /* Between batches: adopts, recovers or commits, as is due. `busy` says that more is waiting. */
 bool weir_member_tend(weir_member *member, bool busy, weir_error *error);
 
+/*
+ * Between collecting and taking: commits the start of each partition that has just shown it, and
+ * that the group never read before. False after a setback.
+ */
+bool weir_member_claim(weir_member *member);
+
 /* How long it is until a commit is due, if nothing more comes. */
 weir_time weir_member_leisure(const weir_member *member);
 

@@ -140,6 +140,8 @@ static void gather(kafka_source *self)
         return;
     weir_messages *batch = &self->batch;
     weir_inbox_collect(&self->inbox);
+    if (self->grouped && !weir_member_claim(&self->member))
+        return;
     weir_partition *partition;
     rd_kafka_message_t *message;
     while (batch->count < BATCH_MESSAGES && batch->bytes.size < BATCH_BYTES &&

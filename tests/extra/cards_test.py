@@ -48,3 +48,12 @@ def test_only_flag(weir, cards):
     lines, flags = cards
     found = weir(*COSTS, "--only", "flag", stdin=lines).stdout.splitlines()
     assert first_difference(found, [line for line, flag in zip(lines, flags) if flag]) is None
+
+
+def test_through_a_broker(weir, cards, kafka, job):
+    lines, flags = cards
+    kafka.produce(job.events, lines)
+    stats = weir(*job.plain, *COSTS, "--horizon", "30d", "-e", stats=True).stats
+    found = sorted(kafka.read(job.output).splitlines())
+    assert first_difference(found, sorted(decided(lines, flags))) is None
+    assert (stats["total"]["events"], stats["total"]["flagged"]) == (len(lines), sum(flags))

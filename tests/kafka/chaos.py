@@ -99,7 +99,9 @@ def disturb(kafka: Cluster, group: Group, feeder: Feeder, act: str, draw: random
             kafka.control("restart")
 
 
-def run(kafka: Cluster, weir: str, folder: Path, events: int, kills: int, seed: int) -> Counter[str]:
+def run(
+    kafka: Cluster, weir: str, folder: Path, events: int, kills: int, seed: int
+) -> Counter[str]:
     """Returns what was done to the group."""
     draw = random.Random(seed)
     history = History.of(events, days=120)

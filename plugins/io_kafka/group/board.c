@@ -221,7 +221,8 @@ bool weir_board_check(weir_board *board, const json_t *meaning, weir_error *erro
                          names->ledger, names->board);
     if (board->meaning && !weir_meaning_agrees(board->meaning, meaning, error))
         return weir_fail_in(error, "the ledger of the group %s", board->kafka->group);
-    return (!partitions || check_settings(board, error)) && (start == end || check_last_letters(board, start, end, error));
+    return (!partitions || check_settings(board, error)) &&
+           (start == end || check_last_letters(board, start, end, error));
 }
 
 static bool post_meaning(weir_board *board, const json_t *meaning, weir_error *error)

@@ -124,7 +124,7 @@ static weir_time enter(weir_shares *shares, weir_time time)
     int64_t left = 0;
     for (purse *own = shares->purses; own < shares->purses + shares->count; own++) {
         /* Until a partition has an offset to commit, its spending would have nowhere to ride. */
-        bool usable = own->partition->fetched >= 0;
+        bool usable = own->partition->position >= 0;
         int64_t share = usable ? share_of(shares, own) : 0;
         int64_t spent = weir_spending_in(&own->spending, period);
         shares->counted &= usable;

@@ -369,6 +369,7 @@ static weir_shelf_outcome serve(weir_tenure *self)
 static void *run(void *context)
 {
     weir_tenure *self = context;
+    pthread_setname_np(pthread_self(), "weir-learner");
     weir_shelf_outcome outcome = WEIR_SHELF_REFUSED;
     if (weir_tail_open(&self->tail, self->shelf.kafka, self->shelf.names->ledger, &self->error))
         for (uint64_t tries = 1; (outcome = serve(self)) == WEIR_SHELF_AGAIN && !self->stop;

@@ -1,0 +1,1 @@
+from kafka.conftest import job, kafka  # noqa: F401
