@@ -13,6 +13,8 @@
 
 #define SLACK WEIR_SECOND          /* of event time, by which the merge may run ahead */
 #define PATIENCE (5 * WEIR_SECOND) /* with a partition that is behind and sends nothing */
+#define DENSE (60 * WEIR_SECOND)
+#define LONGEST_STRIDE 15
 #define NUDGE_EVERY 4096           /* messages */
 #define NUDGE_GAP (WEIR_SECOND / 50)
 
@@ -185,6 +187,9 @@ void weir_inbox_trouble(weir_inbox *inbox, const rd_kafka_message_t *message)
 /*
  * A record with no time keeps its place among those that have one. Where none has, as in many a
  * label feed, the broker's timestamp says when it became known.
+ *
+ * Reading a time costs a scan. Where times are dense, a group reads only some: its marks keep the
+ * join right if a few records come early.
  */
 static weir_time time_of(weir_inbox *inbox, weir_partition *partition,
                          const rd_kafka_message_t *message)
@@ -192,10 +197,19 @@ static weir_time time_of(weir_inbox *inbox, weir_partition *partition,
     const weir_kafka_settings *settings = &inbox->kafka->settings;
     if (!settings->time_of)
         return inbox->turns++;
+    if (partition->unread_times > 0) {
+        partition->unread_times--;
+        return partition->latest;
+    }
     weir_time time =
         settings->time_of(settings->context, weir_unframed(message), partition->input->is_label);
-    if (time != WEIR_NO_TIME)
+    if (time != WEIR_NO_TIME) {
+        bool dense = partition->latest != WEIR_NO_TIME && time >= partition->latest - DENSE &&
+                     time - DENSE <= partition->latest;
+        partition->stride = dense && inbox->kafka->member ? partition->stride + (partition->stride < LONGEST_STRIDE) : 0;
+        partition->unread_times = partition->stride;
         partition->latest = time;
+    }
     if (partition->latest != WEIR_NO_TIME)
         return partition->latest;
     int64_t stamp = rd_kafka_message_timestamp(message, NULL);

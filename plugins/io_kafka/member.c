@@ -9,12 +9,11 @@
 #include <stdlib.h>
 
 #define NOTE_FORMAT 1
-#define MOST_UNCOMMITTED 100000 /* messages */
 
 /* Readers see a transaction only when it commits, so its length is the latency. */
-#define COMMIT_WHEN_IDLE (10 * WEIR_MILLISECOND)
-#define COMMIT_WHEN_BUSY (100 * WEIR_MILLISECOND)
-#define COMMIT_WITHOUT_TRANSACTIONS (500 * WEIR_MILLISECOND)
+#define COMMIT_LIVE (10 * WEIR_MILLISECOND)
+#define COMMIT_SELDOM (500 * WEIR_MILLISECOND)
+#define BACKLOG 50000 /* records behind, at which latency is lost in any case */
 
 typedef rd_kafka_topic_partition_list_t offset_list;
 
@@ -224,6 +223,7 @@ static bool has_offsets(const weir_inbox *inbox)
 static bool commit(weir_member *member)
 {
     weir_source *source = member->source;
+weir_time began = weir_steady_clock();
     if (member->handled && source->deliver && !source->deliver(source->engine, &member->error)) {
         member->failed = true;
         return false;
@@ -246,7 +246,8 @@ static bool commit(weir_member *member)
     member->dirty = member->urgent = false;
     member->handled = 0;
     member->committed_at = weir_steady_clock();
-    return true;
+member->commit_time = member->committed_at - began;
+ return true;
 }
 
 static void forget_assignment(weir_member *member)
@@ -308,11 +309,12 @@ static weir_time time_to_commit(const weir_member *member, bool busy)
 {
     if (!member->reading || !member->dirty)
         return WEIR_END_OF_TIME;
-    if (member->urgent || member->handled >= MOST_UNCOMMITTED)
+    if (member->urgent)
         return 0;
-    weir_time interval = !is_transactional(member) ? COMMIT_WITHOUT_TRANSACTIONS
-                         : busy                    ? COMMIT_WHEN_BUSY
-                                                   : COMMIT_WHEN_IDLE;
+    /* Commits take at most a fifth of the time, once there is more to read than time to read it. */
+    weir_time interval = busy && 4 * member->commit_time > COMMIT_LIVE ? 4 * member->commit_time : COMMIT_LIVE;
+    if (!is_transactional(member) || interval > COMMIT_SELDOM || (busy && member->kafka->lag > BACKLOG))
+        interval = COMMIT_SELDOM;
     weir_time left = member->committed_at + interval - weir_steady_clock();
     return left > 0 ? left : 0;
 }

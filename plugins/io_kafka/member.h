@@ -42,7 +42,8 @@ typedef struct weir_member {
     bool closing;
     size_t handled; /* messages since the last commit */
     weir_time committed_at;
-    weir_time retry_at;
+    weir_time commit_time; /* how long that took */
+weir_time retry_at;
     weir_time troubled_since; /* or 0 */
     uint64_t setbacks;
     bool failed;

@@ -151,7 +151,7 @@ static void gather(kafka_source *self)
         self->items[batch->count++] = (weir_message){
             .start = batch->bytes.size,
             .size = value.size,
-            .overhead = overhead_of(message),
+            .overhead = partition->input->is_label ? 0 : overhead_of(message),
             .tombstone = !message->payload,
             .is_label = partition->input->is_label,
             .topic = partition->input->name,
@@ -190,8 +190,7 @@ static weir_messages *source_poll(weir_source *source, weir_error *error)
         gather(self);
     }
     weir_time watermark = weir_inbox_watermark(&self->inbox);
-    self->busy = batch->count == BATCH_MESSAGES || batch->bytes.size >= BATCH_BYTES ||
-                 self->part.kafka->lag > BATCH_MESSAGES * 8;
+    self->busy = watermark != WEIR_END_OF_TIME;
     batch->watermark = self->grouped && !self->member.reading ? WEIR_NO_TIME : watermark;
     return batch;
 }

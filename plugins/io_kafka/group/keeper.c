@@ -33,6 +33,8 @@ typedef struct {
     weir_tenure *tenure;
     weir_buffer batch;
     weir_buffer letter;
+    weir_buffer full;     /* batches that wait for the commit, each after its size */
+    weir_entries singular; /* what would not be noted again if the commit failed */
 
     weir_time hold;       /* the watermark of labels that come from no topic */
     weir_time vouched_at; /* the learner's clock at the last commit */
@@ -48,34 +50,42 @@ typedef struct {
 
 /* Commits */
 
+static weir_text seal_batch(group_keeper *self, json_t *head)
+{
+    weir_entries *entries = &self->deputy.entries;
+    self->batch.size = 0;
+    if (entries->count)
+        weir_batch_encode(entries->items, entries->count, &self->batch);
+    entries->count = 0;
+    json_object_set_new(head, "shadows", weir_lanes_shadows(self->starts));
+    return weir_letter_seal(head, weir_buffer_text(&self->batch), &self->letter);
+}
+
+/* A full batch is not sent at once, since the transaction would then time out on a slow pipe. */
+static void add_entry(group_keeper *self, const weir_entry *entry)
+{
+    weir_entries_add(&self->deputy.entries, entry);
+    if (self->deputy.entries.count < BATCH_ENTRIES)
+        return;
+    weir_text letter = seal_batch(self, json_object());
+    weir_buffer_add(&self->full, (weir_text){(const char *)&letter.size, sizeof letter.size});
+    weir_buffer_add(&self->full, letter);
+}
+
 static void adopted(void *context)
 {
     group_keeper *self = context;
-    weir_entries *entries = &self->deputy.entries;
-    size_t kept = 0;
-    /* The engine says a name once, and reads outside labels once. Either may stand twice. */
-    for (size_t i = 0; i < entries->count; i++) {
-        weir_entry_kind kind = entries->items[i].kind;
-        if (kind == WEIR_ENTRY_SEGMENT || kind == WEIR_ENTRY_MODEL ||
-            (kind == WEIR_ENTRY_LABEL && self->settings.outside_labels))
-            entries->items[kept++] = entries->items[i];
-    }
-    entries->count = kept;
+    self->full.size = self->deputy.entries.count = 0;
+    for (size_t i = 0; i < self->singular.count; i++)
+        add_entry(self, &self->singular.items[i]);
     self->stepping = self->waits = false;
     self->stepped = WEIR_NO_TIME;
     weir_shares_adopt(self->deputy.shares);
 }
 
-static void send_batch(group_keeper *self, json_t *head, const weir_entry *entries, size_t count)
+static void send_letter(group_keeper *self, weir_text letter)
 {
-    self->batch.size = 0;
-    json_object_set_new(head, "shadows", weir_lanes_shadows(self->starts));
-    if (count)
-        weir_batch_encode(entries, count, &self->batch);
-    weir_parcel parcel = {
-        .topic = self->board.names.ledger,
-        .value = weir_letter_seal(head, weir_buffer_text(&self->batch), &self->letter),
-    };
+    weir_parcel parcel = {.topic = self->board.names.ledger, .value = letter};
     weir_courier_send(self->kafka->bound, &parcel); /* a failure fails the commit */
 }
 
@@ -94,19 +104,19 @@ static void committing(void *context)
                                json_pack("{s:I, s:b}", "token", (json_int_t)self->board.awaited,
                                          "report", self->wants_report));
     }
-    const weir_entries *entries = &self->deputy.entries;
-    size_t sent = 0;
-    for (; entries->count - sent > BATCH_ENTRIES; sent += BATCH_ENTRIES)
-        send_batch(self, json_object(), &entries->items[sent], BATCH_ENTRIES);
-    send_batch(self, head, entries->count ? &entries->items[sent] : NULL, entries->count - sent);
+    for (size_t at = 0, size; at < self->full.size; at += sizeof size + size) {
+        memcpy(&size, self->full.data + at, sizeof size);
+        send_letter(self, (weir_text){self->full.data + at + sizeof size, size});
+    }
+    send_letter(self, seal_batch(self, head));
     weir_shares_record(self->deputy.shares);
 }
 
 static void committed(void *context)
 {
     group_keeper *self = context;
-    self->deputy.entries.count = 0;
-    self->vouched_at = self->board.now;
+    self->full.size = self->singular.count = 0;
+ self->vouched_at = self->board.now;
     self->waits = self->stepping;
     self->stepping = false;
 }
@@ -121,7 +131,11 @@ static void note(weir_keeper *keeper, const weir_entry *entry)
     }
     if (entry->kind == WEIR_ENTRY_TICK && member->inbox->count == 0)
         return; /* with no partition there is no commit */
-    weir_entries_add(&self->deputy.entries, entry);
+    add_entry(self, entry);
+    /* The engine says a name once, and reads outside labels once. Either may stand twice. */
+    if (entry->kind == WEIR_ENTRY_SEGMENT || entry->kind == WEIR_ENTRY_MODEL ||
+        (entry->kind == WEIR_ENTRY_LABEL && self->settings.outside_labels))
+        weir_entries_add(&self->singular, entry);
     member->dirty = true;
     self->events += entry->kind == WEIR_ENTRY_EVENT && entry->lane == 0;
 }
@@ -257,6 +271,8 @@ static void close_keeper(weir_keeper *keeper)
     weir_lanes_free(self->starts);
     weir_buffer_free(&self->batch);
     weir_buffer_free(&self->letter);
+weir_buffer_free(&self->full);
+free(self->singular.items);
     free(self);
 }
 
@@ -284,7 +300,10 @@ static void keep_starts(group_keeper *self, const weir_lane_start *lanes, size_t
 static void reload(weir_keeper *keeper, const weir_lane_start *lanes, size_t lane_count)
 {
     group_keeper *self = (group_keeper *)keeper;
+    json_t *shadows = weir_lanes_shadows(self->starts);
     weir_deputy_reload(&self->deputy, lanes, lane_count);
+    weir_lanes_translate(self->deputy.lanes, shadows, &self->singular);
+    json_decref(shadows);
     keep_starts(self, lanes, lane_count);
     weir_error ignored; /* these policies have been taken once already */
     take_policies(self, &ignored);

@@ -26,7 +26,9 @@ static rd_kafka_t *client(rd_kafka_type_t type, const char *broker)
     rd_kafka_conf_set(conf, "bootstrap.servers", broker, NULL, 0);
     rd_kafka_conf_set(conf, "socket.nagle.disable", "true", NULL, 0);
     if (type == RD_KAFKA_PRODUCER) {
-        rd_kafka_conf_set(conf, "linger.ms", "0", NULL, 0);
+        /* A request for each event would measure the broker's queue and nothing else. */
+        rd_kafka_conf_set(conf, "linger.ms", "2", NULL, 0);
+        rd_kafka_conf_set(conf, "enable.idempotence", "true", NULL, 0);
         rd_kafka_conf_set(conf, "partitioner", "murmur2", NULL, 0);
     }
     return rd_kafka_new(type, conf, NULL, 0);
