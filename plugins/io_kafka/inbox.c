@@ -15,7 +15,7 @@
 #define PATIENCE (5 * WEIR_SECOND) /* with a partition that is behind and sends nothing */
 #define DENSE (60 * WEIR_SECOND)
 #define LONGEST_STRIDE 15
-#define NUDGE_EVERY 4096           /* messages */
+#define NUDGE_EVERY 4096 /* messages */
 #define NUDGE_GAP (WEIR_SECOND / 50)
 
 static const weir_property defaults[] = {
@@ -206,7 +206,9 @@ static weir_time time_of(weir_inbox *inbox, weir_partition *partition,
     if (time != WEIR_NO_TIME) {
         bool dense = partition->latest != WEIR_NO_TIME && time >= partition->latest - DENSE &&
                      time - DENSE <= partition->latest;
-        partition->stride = dense && inbox->kafka->member ? partition->stride + (partition->stride < LONGEST_STRIDE) : 0;
+        partition->stride = dense && inbox->kafka->member
+                                ? partition->stride + (partition->stride < LONGEST_STRIDE)
+                                : 0;
         partition->unread_times = partition->stride;
         partition->latest = time;
     }

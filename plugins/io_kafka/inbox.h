@@ -36,9 +36,9 @@ typedef struct {
     int64_t fetched;   /* the offset that follows them */
     weir_time time;    /* the least of `times`, or what that last was */
     weir_time latest;  /* of the last record that had a time of its own */
-    int stride; /* records after that one whose times are not read */
- int unread_times; /* and how many of those are left */
- bool at_end;       /* the broker had no more */
+    int stride;        /* records after that one whose times are not read */
+    int unread_times;  /* and how many of those are left */
+    bool at_end;       /* the broker had no more */
     weir_time awaited; /* since when the merge has waited for it, or 0 */
 } weir_partition;
 

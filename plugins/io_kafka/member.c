@@ -223,7 +223,7 @@ static bool has_offsets(const weir_inbox *inbox)
 static bool commit(weir_member *member)
 {
     weir_source *source = member->source;
-weir_time began = weir_steady_clock();
+    weir_time began = weir_steady_clock();
     if (member->handled && source->deliver && !source->deliver(source->engine, &member->error)) {
         member->failed = true;
         return false;
@@ -246,8 +246,8 @@ weir_time began = weir_steady_clock();
     member->dirty = member->urgent = false;
     member->handled = 0;
     member->committed_at = weir_steady_clock();
-member->commit_time = member->committed_at - began;
- return true;
+    member->commit_time = member->committed_at - began;
+    return true;
 }
 
 static void forget_assignment(weir_member *member)
@@ -312,8 +312,10 @@ static weir_time time_to_commit(const weir_member *member, bool busy)
     if (member->urgent)
         return 0;
     /* Commits take at most a fifth of the time, once there is more to read than time to read it. */
-    weir_time interval = busy && 4 * member->commit_time > COMMIT_LIVE ? 4 * member->commit_time : COMMIT_LIVE;
-    if (!is_transactional(member) || interval > COMMIT_SELDOM || (busy && member->kafka->lag > BACKLOG))
+    weir_time interval =
+        busy && 4 * member->commit_time > COMMIT_LIVE ? 4 * member->commit_time : COMMIT_LIVE;
+    if (!is_transactional(member) || interval > COMMIT_SELDOM ||
+        (busy && member->kafka->lag > BACKLOG))
         interval = COMMIT_SELDOM;
     weir_time left = member->committed_at + interval - weir_steady_clock();
     return left > 0 ? left : 0;

@@ -43,7 +43,7 @@ typedef struct weir_member {
     size_t handled; /* messages since the last commit */
     weir_time committed_at;
     weir_time commit_time; /* how long that took */
-weir_time retry_at;
+    weir_time retry_at;
     weir_time troubled_since; /* or 0 */
     uint64_t setbacks;
     bool failed;

@@ -42,7 +42,7 @@ static void inherit(kafka_sink *self, weir_parcel *parcel, const weir_message *o
     /* Where even a short error record leaves no room for them, headers and then the key go. */
     rd_kafka_headers_t *headers;
     bool has_headers = origin->overhead > message->key_len + frame.size; /* asking is slow */
- if (has_headers && fits && !rd_kafka_message_headers(message, &headers))
+    if (has_headers && fits && !rd_kafka_message_headers(message, &headers))
         parcel->headers = headers;
     if (message->key && parcel->value.size + message->key_len <= self->sink.limit)
         parcel->key = (weir_text){message->key, message->key_len};

@@ -96,11 +96,11 @@ static weir_tail_news read_on(weir_board *board, weir_error *error)
     return news;
 }
 
-static bool start_reading(weir_board *board, weir_error *error)
+static bool start_reading(weir_board *board, int64_t start, weir_error *error)
 {
     if (!weir_tail_open(&board->tail, board->kafka, board->names.board, error))
         return false;
-    weir_tail_seek(&board->tail, WEIR_NOTICES, RD_KAFKA_OFFSET_BEGINNING);
+    weir_tail_seek(&board->tail, WEIR_NOTICES, start);
     return true;
 }
 
@@ -111,12 +111,14 @@ static bool catch_up(weir_board *board, weir_error *error)
     int64_t end;
     if (!weir_topic_extent(board->kafka, board->names.board, &start, &end, error))
         return false;
-    if (start < end && !board->tail.consumer && !start_reading(board, error))
+    if (start < end && !board->tail.consumer && !start_reading(board, start, error))
         return false;
     while (start < end && board->tail.next < end) {
         weir_tail_news news = read_on(board, error);
         if (news == WEIR_TAIL_LETTER)
             take_post(board);
+        else if (news == WEIR_TAIL_CUT)
+            weir_tail_seek(&board->tail, WEIR_NOTICES, RD_KAFKA_OFFSET_BEGINNING);
         else if (news != WEIR_TAIL_END)
             return false;
     }

@@ -33,7 +33,7 @@ typedef struct {
     weir_tenure *tenure;
     weir_buffer batch;
     weir_buffer letter;
-    weir_buffer full;     /* batches that wait for the commit, each after its size */
+    weir_buffer full;      /* batches that wait for the commit, each after its size */
     weir_entries singular; /* what would not be noted again if the commit failed */
 
     weir_time hold;       /* the watermark of labels that come from no topic */
@@ -116,7 +116,7 @@ static void committed(void *context)
 {
     group_keeper *self = context;
     self->full.size = self->singular.count = 0;
- self->vouched_at = self->board.now;
+    self->vouched_at = self->board.now;
     self->waits = self->stepping;
     self->stepping = false;
 }
@@ -271,8 +271,8 @@ static void close_keeper(weir_keeper *keeper)
     weir_lanes_free(self->starts);
     weir_buffer_free(&self->batch);
     weir_buffer_free(&self->letter);
-weir_buffer_free(&self->full);
-free(self->singular.items);
+    weir_buffer_free(&self->full);
+    free(self->singular.items);
     free(self);
 }
 

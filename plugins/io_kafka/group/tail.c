@@ -19,9 +19,14 @@ bool weir_tail_open(weir_tail *tail, weir_kafka *kafka, const char *topic, weir_
                                  {"allow.auto.create.topics", "false"}),
     };
     *tail = (weir_tail){.consumer = weir_kafka_client(kafka, &role, error), .partition = -1};
-    if (tail->consumer)
-        tail->topic = weir_must(rd_kafka_topic_new(tail->consumer, topic, NULL));
-    return tail->consumer != NULL;
+    if (!tail->consumer)
+        return false;
+    tail->topic = weir_must(rd_kafka_topic_new(tail->consumer, topic, NULL));
+    /* A seek made before the leader is known is put off for half a second. */
+    const struct rd_kafka_metadata *metadata;
+    if (!rd_kafka_metadata(tail->consumer, 0, tail->topic, &metadata, WEIR_KAFKA_PATIENCE_MS))
+        rd_kafka_metadata_destroy(metadata);
+    return true;
 }
 
 static void drop_letter(weir_tail *tail)
