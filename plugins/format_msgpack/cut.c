@@ -55,6 +55,11 @@ static extent walk_on(walk *state, weir_text text, uint64_t limit, size_t *judge
     walk now = *state;
     extent found = UNFINISHED;
     while (now.pending && now.at < text.size) {
+        size_t size = weir_msgpack_sizes[(unsigned char)text.data[now.at]];
+        if (size && now.at + size + now.pending <= limit) {
+            now = (walk){now.at + size, now.pending - 1};
+            continue;
+        }
         weir_msgpack_item item = weir_msgpack_item_at(text.data + now.at);
         uint64_t body = now.at + item.head;
         if (body > text.size)

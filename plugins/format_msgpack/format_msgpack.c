@@ -11,6 +11,7 @@ static void *scanner_new(const weir_shape *shape)
     weir_msgpack_scanner *scanner = weir_alloc(1, sizeof *scanner);
     scanner->shape = shape;
     scanner->keys = weir_keys_new(shape);
+    weir_msgpack_flat_init(&scanner->flat, scanner->keys);
     weir_msgpack_prepare(scanner);
     return scanner;
 }

@@ -21,6 +21,9 @@ typedef struct {
     uint64_t items; /* that follow as its contents: two for each member of a map */
 } weir_msgpack_item;
 
+/* By first byte, the size of an item that holds no other and has no length after it; or 0. */
+extern uint8_t weir_msgpack_sizes[256];
+
 /* A big-endian number of 1 to 8 bytes. It reads 8. */
 static inline uint64_t weir_msgpack_load(const char *at, size_t size)
 {

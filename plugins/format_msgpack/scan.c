@@ -86,7 +86,7 @@ static inline void take(const char *at, char *digits, weir_value *value)
 typedef struct {
     const char *end;
     uint64_t serial;
-    const char *places[WEIR_MAX_FIELDS]; /* of the slots that are filled */
+    const char *places[WEIR_MAX_FIELDS + 1]; /* of the slots that are filled */
     uint64_t filled;
     const char *twice; /* the name of a field that stands twice, or NULL */
     bool has_notes;
@@ -120,6 +120,11 @@ static const char *walk_contents(walk *state, const char *at, weir_msgpack_item 
     parent = parent && parent->children ? parent : NULL;
     weir_key *key = NULL; /* of the value that comes next */
     for (uint64_t i = 0; i < container.items; i++) {
+        size_t size = parent ? 0 : weir_msgpack_sizes[(unsigned char)*at];
+        if (size && size <= (size_t)(state->end - at)) {
+            at += size;
+            continue;
+        }
         weir_msgpack_item item = weir_msgpack_item_at(at);
         if (item.head + item.body > (size_t)(state->end - at))
             return fail(state, "truncated MessagePack: the message ends inside a record");
@@ -173,9 +178,12 @@ __attribute__((noinline)) static weir_scan walk_record(weir_msgpack_scanner *sca
                   top.kind == WEIR_MSGPACK_ARRAY ? "an array" : "a lone value");
         return WEIR_SCAN_BROKEN;
     }
-    const char *end = top.head <= record->bytes.size
-                          ? walk_contents(&state, start + top.head, top, scanner->keys, 1)
-                          : NULL;
+    const char *end = NULL;
+    if (top.head <= record->bytes.size) {
+        end = weir_msgpack_flat_scan(&scanner->flat, record->bytes, state.places, &state.filled);
+        if (!end)
+            end = walk_contents(&state, start + top.head, top, scanner->keys, 1);
+    }
     if (!end) {
         weir_fail(error, WEIR_BAD_RECORD, "%s", state.fault);
         return WEIR_SCAN_BROKEN;

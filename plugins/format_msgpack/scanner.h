@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/number.h"
-#include "engine/keys.h"
+#include "format_msgpack/flat.h"
 #include "format_msgpack/mould.h"
 
 /* A record's form. */
@@ -15,6 +15,7 @@ typedef struct {
     weir_key *keys;
     uint64_t serial; /* of the record last walked */
     weir_msgpack_moulds moulds;
+    weir_msgpack_flat flat;
     char digits[WEIR_MAX_FIELDS][1 + WEIR_NUMBER_SIZE]; /* of integers too wide for a double */
     weir_buffer members[3];                             /* by decision: the key and its value */
 } weir_msgpack_scanner;
