@@ -20,9 +20,11 @@ static const char *const apostrophes[] = {"'", "\u2019", "\x92", NULL};
 static const char *const minuses[] = {"-", "\u2212", NULL};
 static const char *const pluses[] = {"+", NULL};
 static const char *const percents[] = {"%", NULL};
-static const char *const currencies[] = {"US$", "R$", "A$", "C$",   "$",    "€",    "£",
-                                         "¥",   "₹",  "₩",  "₽",  "₺",    "₪",    "zł",
-                                         "Kč",  "kr", "￥", "\x80", "\xa3", "\xa5", NULL};
+/* Dollars; the euro, pound, yen, rupee, won, rouble, lira and shekel; zloty and crowns. */
+static const char *const currencies[] = {
+    "US$",     "R$",      "A$",     "C$",     "$",      "\u20ac", "\u00a3",
+    "\u00a5",  "\uffe5",  "\u20b9", "\u20a9", "\u20bd", "\u20ba", "\u20aa",
+    "z\u0142", "K\u010d", "kr",     "\x80",   "\xa3",   "\xa5",   NULL};
 static const char *const missing[] = {"NA", "N/A", "#N/A", "NaN", "null", "None", "\\N", NULL};
 
 typedef struct {

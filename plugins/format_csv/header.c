@@ -145,6 +145,11 @@ static bool settle(weir_csv_search *search, weir_text text, bool last)
     return last || search->titles == MOST_TITLES;
 }
 
+static bool looks_like_json(weir_text text)
+{
+    return text.size && (text.data[0] == '{' || (text.data[0] == '[' && weir_csv_count(text, '{')));
+}
+
 static weir_cut refuse(const weir_csv_search *search, weir_text text, weir_error *error)
 {
     weir_csv_candidate widest = search->widest;
@@ -155,7 +160,7 @@ static weir_cut refuse(const weir_csv_search *search, weir_text text, weir_error
     if (text.size > WEIR_MAX_RECORD)
         weir_fail(error, WEIR_BAD_USAGE, "no header row ends within the limit of %zu MiB",
                   WEIR_MAX_RECORD >> 20);
-    else if (strchr("{[", weir_csv_without_bom(text).data[0]) && memchr(text.data, '{', text.size))
+    else if (looks_like_json(weir_csv_without_bom(text)))
         weir_fail(error, WEIR_BAD_USAGE, "this looks like JSON, not a table; try --format json");
     else if (found.numbers && 2 * found.numbers >= found.names)
         weir_fail(error, WEIR_BAD_USAGE,

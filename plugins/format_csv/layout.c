@@ -79,8 +79,11 @@ weir_csv_layout *weir_csv_layout_new(weir_csv_header header, const weir_csv_layo
                                      const weir_shape *shape, weir_error *error)
 {
     size_t count = 0;
-    for (weir_text rest = header.row; rest.data; count++)
+    weir_text rest = header.row;
+    do {
         weir_csv_next_cell(&rest, header.dialect.separator);
+        count++;
+    } while (rest.data);
     if (count > WEIR_CSV_MOST_COLUMNS) {
         weir_fail(error, WEIR_BAD_USAGE, "the header has %zu columns, over the limit of %d", count,
                   WEIR_CSV_MOST_COLUMNS);

@@ -264,7 +264,7 @@ static void add_row(pen *to, const weir_record *record, weir_text row)
     bool at_home = layout->alike || layout == scanner->table;
     bool plain = !scanner->replaces && !(record->form & WEIR_CSV_UNEVEN);
     if (how->broken) {
-        add_raw(to, how->notes[WEIR_NOTE_RAW].text);
+        add_raw(to, how->notes ? how->notes[WEIR_NOTE_RAW].text : record->bytes);
     } else if (at_home && (plain || how->untouched)) {
         weir_buffer_add(to->out, row);
     } else if (!at_home && layout->stray != WEIR_CSV_NO_COLUMN) {

@@ -43,6 +43,7 @@ static bool start_reader(time_reader *reader, const weir_format *format, const w
     const weir_field *field = &schema->shape.fields.items[schema->time_slot];
     weir_error ignored; /* the plan has taken this path already */
     reader->format = format;
+    reader->shape.key_option = "--time-field";
     memcpy(reader->shape.note_keys, schema->shape.note_keys, sizeof reader->shape.note_keys);
     if (weir_fields_add(&reader->shape.fields, weir_text_of(field->name), field->numeric,
                         &reader->shape.key_slot, &ignored))
