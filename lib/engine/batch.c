@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "engine/prices.h"
 #include "ledger/entry.h"
 
 #include <inttypes.h>
@@ -11,21 +12,6 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* Nearly every cost is a constant or one field, which need no call. */
-typedef struct {
-    const weir_expr *expr;
-    const char *option;
-    int slot;
-    bool constant;
-    double number;
-} term;
-
-typedef struct {
-    const weir_lane *lane;
-    term class_weight;
-    term costs[WEIR_COST_COUNT];
-} lane_reader;
-
 /* Reads the records of one schema into a batch. */
 typedef struct {
     weir_batch *batch;
@@ -33,24 +19,16 @@ typedef struct {
     const weir_schema *schema;
     const weir_format *format;
     void *scanner;
-    lane_reader lanes[WEIR_MAX_LANES];
-    weir_value values[WEIR_MAX_FIELDS];
+    const weir_value *values; /* of the record in hand: `lone`, or part of a stretch */
+    weir_value lone[WEIR_MAX_FIELDS];
     weir_error error;
     const char *lacking; /* the option whose field the record lacks, when that is the error */
 } reader;
 
 static const weir_value absent = {.type = WEIR_ABSENT};
 
-static term term_of(const weir_expr *expr, const char *option)
-{
-    term made = {.expr = expr, .option = option, .slot = weir_expr_slot(expr)};
-    made.constant = weir_expr_constant(expr, &made.number);
-    return made;
-}
-
 static void reader_start(reader *in, weir_batch *batch, const weir_reading *reading, bool labels)
 {
-    static const char *const options[] = {"--cost-fp", "--cost-fn", "--cost-tp", "--cost-tn"};
     const weir_plan *plan = reading->plan;
     bool guest = labels && !reading->labels;
     void **scanner = guest ? &batch->label_scanner : &batch->scanner;
@@ -63,12 +41,7 @@ static void reader_start(reader *in, weir_batch *batch, const weir_reading *read
         *scanner = in->format->scanner_new(&in->schema->shape);
     in->scanner = *scanner;
     in->lacking = NULL;
-    for (size_t i = 0; i < plan->lane_count; i++) {
-        const weir_lane *lane = in->lanes[i].lane = &plan->lanes[i];
-        in->lanes[i].class_weight = term_of(lane->class_weight, "--class-weight");
-        for (size_t cell = 0; cell < WEIR_COST_COUNT; cell++)
-            in->lanes[i].costs[cell] = term_of(lane->costs[cell], options[cell]);
-    }
+    in->values = in->lone;
 }
 
 static const weir_value *value_at(const reader *in, int slot)
@@ -135,61 +108,46 @@ static bool lacks_a_field(const reader *in)
     return false;
 }
 
-static bool evaluate(reader *in, const term *cost, double *number)
+static bool read_term(reader *in, const weir_expr *term, const char *option, double *number)
 {
-    if (weir_expr_eval(cost->expr, in->values, number, &in->error))
+    if (weir_expr_constant(term, number) || weir_expr_eval(term, in->values, number, &in->error))
         return true;
-    in->lacking = lacks_a_field(in) ? cost->option : NULL;
-    return weir_fail_in(&in->error, "%s", cost->option + strlen("--"));
+    in->lacking = lacks_a_field(in) ? option : NULL;
+    return weir_fail_in(&in->error, "%s", option + strlen("--"));
 }
 
-static inline bool read_term(reader *in, const term *cost, double *number)
-{
-    if (cost->constant) {
-        *number = cost->number;
-        return true;
-    }
-    const weir_value *value = value_at(in, cost->slot);
-    if (value->type != WEIR_NUMBER || !isfinite(value->number))
-        return evaluate(in, cost, number);
-    *number = value->number;
-    return true;
-}
-
-static inline bool read_score(reader *in, const weir_lane *lane, double *score)
+static bool read_score(reader *in, const weir_lane *lane, double *score)
 {
     if (!weir_value_number(&in->values[lane->score_slot], score, &in->error))
         return blame_field(in, lane->score_slot, "--score-field");
-    if (lane->settings.score_kind != WEIR_SCORE_PROBABILITY || (*score >= 0 && *score <= 1))
+    if (weir_score_fits(lane->settings.score_kind, *score))
         return true;
     weir_fail(&in->error, WEIR_BAD_RECORD,
               "is %.10g, out of the range 0 to 1 of a probability (see --score-kind)", *score);
     return blame_field(in, lane->score_slot, NULL);
 }
 
-static inline bool read_base(reader *in, const lane_reader *lane, weir_event *event)
+static bool read_base(reader *in, const weir_lane *lane, weir_event *event)
 {
-    weir_score_kind kind = lane->lane->settings.score_kind;
     double weight = 1;
-    if (!read_term(in, &lane->class_weight, &weight))
+    if (!read_term(in, lane->class_weight, "--class-weight", &weight))
         return false;
     if (weight <= 0)
         return weir_fail(&in->error, WEIR_BAD_RECORD, "class-weight: is %g, not above 0", weight);
-    bool as_given = weight == 1 && kind != WEIR_SCORE_LOGIT;
-    event->base = as_given ? event->score : weir_base_of(kind, event->score, weight);
+    event->base = weir_base_of(lane->settings.score_kind, event->score, weight);
     return true;
 }
 
-static inline weir_fault read_lane(reader *in, const lane_reader *lane, weir_event *event)
+static weir_fault read_lane(reader *in, const weir_lane *lane, weir_event *event)
 {
     weir_costs *costs = &event->costs;
-    if (!read_score(in, lane->lane, &event->score))
+    if (!read_score(in, lane, &event->score))
         return WEIR_FAULT_SCORE;
     bool priced = read_base(in, lane, event) &&
-                  read_term(in, &lane->costs[WEIR_COST_FP], &costs->fp) &&
-                  read_term(in, &lane->costs[WEIR_COST_FN], &costs->fn) &&
-                  read_term(in, &lane->costs[WEIR_COST_TP], &costs->tp) &&
-                  read_term(in, &lane->costs[WEIR_COST_TN], &costs->tn);
+                  read_term(in, lane->costs[WEIR_COST_FP], "--cost-fp", &costs->fp) &&
+                  read_term(in, lane->costs[WEIR_COST_FN], "--cost-fn", &costs->fn) &&
+                  read_term(in, lane->costs[WEIR_COST_TP], "--cost-tp", &costs->tp) &&
+                  read_term(in, lane->costs[WEIR_COST_TN], "--cost-tn", &costs->tn);
     event->segment = event->model = 0;
     return priced ? WEIR_FAULT_NONE : WEIR_FAULT_COST;
 }
@@ -224,9 +182,9 @@ static void read_lane_rows(reader *in, weir_row *row)
                                  batch->capacity * lane_count, sizeof *batch->lane_rows);
     weir_lane_row *out = &batch->lane_rows[(size_t)(row - batch->rows) * lane_count];
     for (size_t i = 0; i < lane_count; i++) {
-        const weir_lane *lane = in->lanes[i].lane;
+        const weir_lane *lane = &in->reading->plan->lanes[i];
         out[i].event = row->event;
-        weir_fault fault = i ? read_lane(in, &in->lanes[i], &out[i].event) : WEIR_FAULT_NONE;
+        weir_fault fault = i ? read_lane(in, lane, &out[i].event) : WEIR_FAULT_NONE;
         out[i].usable = fault == WEIR_FAULT_NONE;
         if (!out[i].usable) {
             weir_fail_in(&in->error, "shadow %s", lane->settings.name);
@@ -320,7 +278,22 @@ static bool read_from_labels(reader *in, weir_row *row)
     return true;
 }
 
-static inline void read_from_events(reader *in, weir_row *row, size_t overhead)
+/* For an event whose score, costs and label are in its row. */
+static inline void read_beyond_prices(reader *in, weir_row *row)
+{
+    const weir_plan *plan = in->reading->plan;
+    /* History that carries its own labels has no need of ids. */
+    read_id(in, row,
+            plan->lanes[0].settings.join &&
+                value_at(in, in->schema->label_slot)->type == WEIR_ABSENT);
+    read_time(in, row);
+    if (weir_has_lane_rows(plan))
+        read_lane_rows(in, row);
+    if (row->label == WEIR_UNKNOWN_LABEL)
+        note_unknown_label(in, row);
+}
+
+static void read_from_events(reader *in, weir_row *row, size_t overhead)
 {
     const weir_plan *plan = in->reading->plan;
     const weir_lane *lane = &plan->lanes[0];
@@ -337,7 +310,7 @@ static inline void read_from_events(reader *in, weir_row *row, size_t overhead)
         note_fault(in, row, WEIR_FAULT_SIZE);
         return;
     }
-    weir_fault fault = read_lane(in, &in->lanes[0], &row->event);
+    weir_fault fault = read_lane(in, lane, &row->event);
     if (fault != WEIR_FAULT_NONE) {
         row->kind = WEIR_ROW_UNDECIDED;
         note_fault(in, row, fault);
@@ -345,14 +318,7 @@ static inline void read_from_events(reader *in, weir_row *row, size_t overhead)
         return;
     }
     row->kind = WEIR_ROW_EVENT;
-    /* History that carries its own labels has no need of ids. */
-    read_id(in, row,
-            lane->settings.join && value_at(in, in->schema->label_slot)->type == WEIR_ABSENT);
-    read_time(in, row);
-    if (weir_has_lane_rows(plan))
-        read_lane_rows(in, row);
-    if (row->label == WEIR_UNKNOWN_LABEL)
-        note_unknown_label(in, row);
+    read_beyond_prices(in, row);
 }
 
 static inline weir_row *next_row(weir_batch *batch)
@@ -362,7 +328,7 @@ static inline weir_row *next_row(weir_batch *batch)
     return &batch->rows[batch->count];
 }
 
-static inline void read_row(reader *in, weir_row *row, weir_scan scan, size_t overhead)
+static void read_row(reader *in, weir_row *row, weir_scan scan, size_t overhead)
 {
     row->fault = WEIR_FAULT_NONE;
     row->event.time = WEIR_NO_TIME;
@@ -379,6 +345,108 @@ static inline void read_row(reader *in, weir_row *row, weir_scan scan, size_t ov
     in->batch->count++;
 }
 
+/* Stretches */
+
+static void read_alone(reader *in, const weir_stretch *stretch, size_t at)
+{
+    weir_row *row = next_row(in->batch);
+    row->record = stretch->records[at];
+    in->values = stretch->values + at * stretch->width;
+    read_row(in, row, WEIR_SCAN_RECORD, 0);
+}
+
+/* Whether an event is nothing but its score and costs. */
+static bool is_bare(const weir_plan *plan)
+{
+    const weir_schema *events = &plan->events;
+    return events->id_slot == WEIR_NO_SLOT && events->time_slot == WEIR_NO_SLOT &&
+           events->label_slot == WEIR_NO_SLOT && !weir_has_lane_rows(plan);
+}
+
+/* Makes rows of the listed records. One that could not be priced is read again, to learn why. */
+static void read_priced(reader *in, const weir_stretch *stretch, const weir_prices *prices,
+                        const uint8_t *listed, size_t count)
+{
+    weir_batch *batch = in->batch;
+    const bool bare = is_bare(in->reading->plan);
+    batch->rows = weir_grow(batch->rows, &batch->capacity, batch->count + count, sizeof(weir_row));
+    weir_row *row = batch->rows + batch->count;
+    for (size_t i = 0; i < count; i++, row++) {
+        size_t at = listed[i];
+        if (__builtin_expect(isnan(prices->score[at]), false)) {
+            batch->count = (size_t)(row - batch->rows);
+            read_alone(in, stretch, at);
+            continue;
+        }
+        row->record = stretch->records[at];
+        row->event = (weir_event){.id = WEIR_NO_ID, .time = WEIR_NO_TIME};
+        weir_prices_get(prices, at, &row->event);
+        row->kind = WEIR_ROW_EVENT;
+        row->fault = WEIR_FAULT_NONE;
+        row->label = WEIR_NO_LABEL;
+        if (!bare) {
+            in->values = stretch->values + at * stretch->width;
+            row->label = (uint8_t)label_of(in);
+            read_beyond_prices(in, row);
+        }
+    }
+    batch->count = (size_t)(row - batch->rows);
+}
+
+static size_t bytes_in(const weir_stretch *stretch)
+{
+    weir_text last = stretch->records[stretch->count - 1].bytes;
+    return (size_t)(last.data + last.size - stretch->records[0].bytes.data);
+}
+
+static void read_stretch(reader *in, const weir_stretch *stretch, weir_prices *prices)
+{
+    const weir_reading *reading = in->reading;
+    const weir_lane *lane = &reading->plan->lanes[0];
+    size_t count = stretch->count;
+    if (reads_labels(in) || bytes_in(stretch) > reading->most_bytes) {
+        for (size_t i = 0; i < count; i++)
+            read_alone(in, stretch, i);
+        return;
+    }
+    weir_prices_read(prices, lane, stretch);
+    uint8_t listed[WEIR_STRETCH];
+    if (reading->sifts && is_bare(reading->plan)) {
+        count = weir_prices_sift(prices, count, lane, reading->unwanted, listed);
+    } else {
+        for (size_t i = 0; i < WEIR_STRETCH; i++)
+            listed[i] = (uint8_t)i;
+    }
+    read_priced(in, stretch, prices, listed, count);
+}
+
+/* Batches */
+
+/* Returns the line ends that it passed. */
+static uint64_t scan_records(reader *in, weir_text bytes)
+{
+    weir_batch *batch = in->batch;
+    if (!batch->stretch)
+        batch->stretch = weir_stretch_new(&in->schema->shape);
+    weir_prices prices;
+    prices.filled = 0;
+    weir_cursor cursor = {bytes.data, bytes.data + bytes.size, 0};
+    while (cursor.next < cursor.end) {
+        if (in->format->scan_stretch)
+            in->format->scan_stretch(in->scanner, &cursor, batch->stretch);
+        if (batch->stretch->count) {
+            read_stretch(in, batch->stretch, &prices);
+            continue;
+        }
+        weir_row *row = next_row(batch);
+        weir_scan scan = in->format->scan(in->scanner, &cursor, &row->record, in->lone, &in->error);
+        in->values = in->lone;
+        if (scan != WEIR_SCAN_END)
+            read_row(in, row, scan, 0);
+    }
+    return cursor.lines;
+}
+
 static void scan_piece(weir_batch *batch, const weir_reading *reading)
 {
     reader in;
@@ -387,21 +455,13 @@ static void scan_piece(weir_batch *batch, const weir_reading *reading)
         in.format->enter(in.scanner, &batch->piece);
 
     weir_text bytes = batch->piece.bytes;
-    weir_cursor cursor = {bytes.data, bytes.data + bytes.size, 0};
     if (batch->cut == WEIR_CUT_BROKEN) {
         weir_row *row = next_row(batch);
         row->record = (weir_record){.bytes = bytes};
         in.error = batch->broken;
         read_row(&in, row, WEIR_SCAN_BROKEN, 0);
     }
-    while (batch->cut == WEIR_CUT_RECORDS) {
-        weir_row *row = next_row(batch);
-        weir_scan scan = in.format->scan(in.scanner, &cursor, &row->record, in.values, &in.error);
-        if (scan == WEIR_SCAN_END)
-            break;
-        read_row(&in, row, scan, 0);
-    }
-    batch->lines = batch->cut == WEIR_CUT_RECORDS ? cursor.lines : batch->piece.lines;
+    batch->lines = batch->cut == WEIR_CUT_RECORDS ? scan_records(&in, bytes) : batch->piece.lines;
 }
 
 static void scan_messages(weir_batch *batch, const weir_reading *reading)
@@ -422,8 +482,7 @@ static void scan_messages(weir_batch *batch, const weir_reading *reading)
         weir_row *row = next_row(batch);
         weir_scan scan = WEIR_SCAN_BROKEN;
         if (bytes.size)
-            scan =
-                in->format->scan_message(in->scanner, bytes, &row->record, in->values, &in->error);
+            scan = in->format->scan_message(in->scanner, bytes, &row->record, in->lone, &in->error);
         if (bytes.size == 0 || scan == WEIR_SCAN_END) {
             scan = WEIR_SCAN_BROKEN;
             row->record = (weir_record){.bytes = bytes};
@@ -450,6 +509,7 @@ void weir_batch_free(weir_batch *batch, const weir_reading *reading)
         batch->format->scanner_free(batch->scanner);
     if (batch->label_scanner)
         reading->labels_format->scanner_free(batch->label_scanner);
+    free(batch->stretch);
     free(batch->rows);
     free(batch->lane_rows);
     weir_buffer_free(&batch->bytes);

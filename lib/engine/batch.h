@@ -68,6 +68,7 @@ typedef struct {
     /* From scanning. */
     void *scanner;
     void *label_scanner; /* for messages of --labels */
+    weir_stretch *stretch;
     weir_row *rows;
     size_t count;
     size_t capacity;
@@ -95,10 +96,16 @@ typedef struct {
     bool labels;                      /* the source is that of --labels */
     const weir_format *labels_format; /* of its messages, where they come among those of events */
     size_t most_bytes;                /* an event larger than this could not be written */
+    /* Each decision stands alone, and an event that gets the `unwanted` one needs no row. */
+    bool sifts;
+    weir_decision unwanted;
 } weir_reading;
 
 /* Turns the batch's piece or messages into rows. Any thread may call, on a batch of its own. */
 void weir_batch_scan(weir_batch *batch, const weir_reading *reading);
+
+/* Gives each row its verdict, if each decision stands alone. Any thread may call, likewise. */
+void weir_batch_judge(weir_batch *batch, const weir_plan *plan);
 
 /* Frees what it holds, but for `extra`. */
 void weir_batch_free(weir_batch *batch, const weir_reading *reading);

@@ -45,31 +45,6 @@ bool weir_clerk_is_idle(const weir_plan *plan)
            settings->budget.period.length == 0;
 }
 
-static weir_decision decision_on_error(const weir_plan *plan)
-{
-    switch (plan->on_error) {
-    case WEIR_ON_ERROR_FLAG:
-        return WEIR_FLAG;
-    case WEIR_ON_ERROR_PASS:
-        return WEIR_PASS;
-    default:
-        return WEIR_UNDECIDED;
-    }
-}
-
-void weir_clerk_judge(const weir_plan *plan, weir_batch *batch)
-{
-    const weir_lane *lane = &plan->lanes[0];
-    for (size_t i = 0; i < batch->count; i++) {
-        weir_row *row = &batch->rows[i];
-        row->version = lane->policy->version;
-        if (row->kind == WEIR_ROW_EVENT)
-            row->verdict = weir_judge(&lane->settings, lane->policy, &row->event);
-        else
-            row->verdict.decision = (uint8_t)decision_on_error(plan);
-    }
-}
-
 /* Entries */
 
 static void note(weir_clerk *clerk, const weir_entry *entry)
@@ -262,7 +237,7 @@ static void decide_error(weir_clerk *clerk, weir_row *row)
 {
     weir_keeper *keeper = clerk->desk.keeper;
     weir_time time = clerk->timing == TIMING_ARRIVAL ? clerk->arrival : row->event.time;
-    weir_decision decision = decision_on_error(clerk->desk.plan);
+    weir_decision decision = weir_decision_on_error(clerk->desk.plan);
     if (decision == WEIR_FLAG &&
         !(keeper && keeper->calls->spend ? keeper->calls->spend(keeper, time)
                                          : weir_decider_spend(clerk->deciders[0], time)))

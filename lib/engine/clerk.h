@@ -22,11 +22,8 @@ typedef struct {
 weir_clerk *weir_clerk_new(weir_desk desk, const json_t *saved, weir_error *error);
 void weir_clerk_free(weir_clerk *clerk);
 
-/* Whether each decision stands alone, so that weir_clerk_judge will do. */
+/* Whether each decision stands alone, so that weir_batch_judge will do. */
 bool weir_clerk_is_idle(const weir_plan *plan);
-
-/* Gives each row its verdict. Any thread may call, on a batch of its own. */
-void weir_clerk_judge(const weir_plan *plan, weir_batch *batch);
 
 /* Gives each row its verdict, and the batch any lines of statistics that fall due. */
 bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error);

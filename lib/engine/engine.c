@@ -92,7 +92,7 @@ static void judge_and_render(void *context, weir_batch *batch)
     const weir_engine *engine = context;
     size_t count = batch->count;
     batch->count = rows_before_halt(engine, batch);
-    weir_clerk_judge(engine->job.plan, batch);
+    weir_batch_judge(batch, engine->job.plan);
     weir_router_render(&engine->router, batch);
     batch->count = count;
 }
@@ -196,11 +196,15 @@ static bool reload_if_asked(weir_engine *engine, weir_error *error)
 static bool run_pipeline(weir_engine *engine, weir_error *error)
 {
     const weir_job *job = &engine->job;
+    weir_sink *const *sinks = engine->router.routes.by_decision;
+    weir_decision unwanted = sinks[WEIR_PASS] ? WEIR_FLAG : WEIR_PASS;
     weir_pipeline pipeline = {
         .input = engine->input,
         .reading = {.plan = job->plan,
                     .labels_format = job->labels_format,
-                    .most_bytes = weir_router_most_bytes(&engine->router)},
+                    .most_bytes = weir_router_most_bytes(&engine->router),
+                    .sifts = engine->judges && !job->watch && !sinks[unwanted],
+                    .unwanted = unwanted},
         .stages = {.context = engine,
                    .scanned = engine->judges ? judge_and_render : NULL,
                    .decide = decide,

@@ -82,6 +82,19 @@ typedef enum {
     WEIR_SCAN_BROKEN    /* it does not parse */
 } weir_scan;
 
+#define WEIR_STRETCH 128
+
+/* Records that follow one another, each of which `scan` would have called WEIR_SCAN_RECORD. */
+typedef struct {
+    size_t count;
+    size_t width; /* how many fields there are */
+    weir_record records[WEIR_STRETCH];
+    weir_value values[]; /* `width` for each record */
+} weir_stretch;
+
+/* Release with free(). */
+weir_stretch *weir_stretch_new(const weir_shape *shape);
+
 /* How to write one record. */
 typedef struct {
     bool untouched;  /* as it came, with no notes */
@@ -121,6 +134,11 @@ typedef struct {
     void (*scanner_free)(void *scanner);
     /* Comes before any other call about this piece, which for messages is empty. May be NULL. */
     void (*enter)(void *scanner, const weir_piece *piece);
+    /*
+     * Scans as many records as it can at once. It takes none if the next is out of the ordinary,
+     * and only then is `scan` called, once. May be NULL.
+     */
+    void (*scan_stretch)(void *scanner, weir_cursor *cursor, weir_stretch *stretch);
     /* Scans the next record. `values` has a slot for each field, and is the same on each call. */
     weir_scan (*scan)(void *scanner, weir_cursor *cursor, weir_record *record, weir_value *values,
                       weir_error *error);

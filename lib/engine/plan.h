@@ -54,4 +54,16 @@ typedef struct {
 /* Points `starts` at the plan's lanes, for a learner. */
 void weir_plan_starts(const weir_plan *plan, weir_lane_start starts[WEIR_MAX_LANES]);
 
+static inline weir_decision weir_decision_on_error(const weir_plan *plan)
+{
+    switch (plan->on_error) {
+    case WEIR_ON_ERROR_FLAG:
+        return WEIR_FLAG;
+    case WEIR_ON_ERROR_PASS:
+        return WEIR_PASS;
+    default:
+        return WEIR_UNDECIDED;
+    }
+}
+
 void weir_plan_free(weir_plan *plan);

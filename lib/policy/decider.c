@@ -2,6 +2,7 @@
 
 #include "policy/budget.h"
 #include "policy/explorer.h"
+#include "policy/judge.h"
 #include "policy/saved.h"
 
 #include <float.h>
@@ -19,66 +20,11 @@ struct weir_decider {
     weir_explorer explorers[2]; /* by weir_decision */
 };
 
-static inline weir_verdict verdict_of(bool flag, weir_reason reason, double p, double threshold)
-{
-    return (weir_verdict){p, threshold, 1, flag ? WEIR_FLAG : WEIR_PASS, (uint8_t)reason};
-}
-
-/* Flagging is the cheaper action when p * gain >= (1 - p) * loss. */
-static inline weir_verdict by_cost(const weir_costs *costs, double p)
-{
-    double gain = costs->fn - costs->tp;
-    double loss = costs->fp - costs->tn;
-    if (!isfinite(gain + loss)) {
-        gain = costs->fn / 4 - costs->tp / 4;
-        loss = costs->fp / 4 - costs->tn / 4;
-    }
-    if (gain <= 0 && loss >= 0)
-        return verdict_of(false, WEIR_NEVER_PAYS, p, NAN);
-    if (gain >= 0 && loss <= 0)
-        return verdict_of(true, WEIR_BY_COST, p, 0);
-    double even = loss / (loss + gain);
-    if (gain > 0)
-        return verdict_of(p >= even, WEIR_BY_COST, p, even);
-    /* Both are negative: flags pay on the low probabilities, and no threshold says so. */
-    return verdict_of(p <= even, WEIR_BY_COST, p, NAN);
-}
-
-static inline double probability_at(const weir_settings *settings, const weir_rule *rule,
-                                    double base)
-{
-    if (rule && rule->curve.count)
-        return isnan(base) ? base : weir_curve_at(&rule->curve, base);
-    return settings->score_kind == WEIR_SCORE_RAW ? NAN : base;
-}
-
-static inline weir_verdict judge(const weir_settings *settings, double threshold_base,
-                                 const weir_rule *rule, const weir_event *event)
-{
-    double p = probability_at(settings, rule, event->base);
-    bool given = !isnan(settings->threshold);
-    bool learned = rule && !(given && event->base < rule->floor);
-    if (learned && !isnan(rule->cut))
-        return verdict_of(event->base >= rule->cut, WEIR_BY_THRESHOLD, p,
-                          isinf(rule->cut) ? NAN : probability_at(settings, rule, rule->cut));
-    if (settings->priced && !isnan(p) && (!given || (learned && rule->curve.count)))
-        return by_cost(&event->costs, p);
-    return verdict_of(event->score >= settings->threshold, WEIR_BY_THRESHOLD, p,
-                      probability_at(settings, rule, threshold_base));
-}
-
-static double base_of_threshold(const weir_settings *settings)
-{
-    if (isnan(settings->threshold))
-        return NAN;
-    return weir_base_of(settings->score_kind, settings->threshold, settings->class_weight);
-}
-
 weir_verdict weir_judge(const weir_settings *settings, const weir_policy *policy,
                         const weir_event *event)
 {
-    return judge(settings, base_of_threshold(settings),
-                 weir_policy_rule(policy, event->model, event->segment), event);
+    return weir_judge_by(settings, weir_threshold_base(settings),
+                         weir_policy_rule(policy, event->model, event->segment), event);
 }
 
 /* What a flag is worth: its expected saving, or without one, the score. */
@@ -118,13 +64,14 @@ decide_fully(weir_decider *decider, const weir_policy *policy, const weir_event 
 {
     const weir_settings *settings = &decider->settings;
     const weir_rule *rule = weir_policy_rule(policy, event->model, event->segment);
-    weir_verdict verdict = judge(settings, decider->threshold_base, rule, event);
+    weir_verdict verdict = weir_judge_by(settings, decider->threshold_base, rule, event);
     weir_budget *budget = decider->budget;
     if (budget) {
         weir_budget_see(budget, event->time);
         if (verdict.decision == WEIR_FLAG &&
             !weir_budget_bid(budget, bid_of(decider, event, verdict.probability)))
-            verdict = verdict_of(false, WEIR_BY_BUDGET, verdict.probability, verdict.threshold);
+            verdict =
+                weir_verdict_of(false, WEIR_BY_BUDGET, verdict.probability, verdict.threshold);
     }
     if (settings->explore > 0 && policy->blind[verdict.decision] &&
         verdict.reason != WEIR_NEVER_PAYS)
@@ -138,7 +85,7 @@ weir_verdict weir_decide(weir_decider *decider, const weir_policy *policy, const
 {
     if (policy->rule_count || decider->budget || decider->settings.explore > 0)
         return decide_fully(decider, policy, event);
-    return judge(&decider->settings, decider->threshold_base, NULL, event);
+    return weir_judge_by(&decider->settings, decider->threshold_base, NULL, event);
 }
 
 bool weir_decider_spend(weir_decider *decider, weir_time time)
@@ -175,7 +122,7 @@ void weir_decider_free(weir_decider *decider)
 void weir_decider_reload(weir_decider *decider, const weir_settings *settings)
 {
     decider->settings = *settings;
-    decider->threshold_base = base_of_threshold(settings);
+    decider->threshold_base = weir_threshold_base(settings);
     if (!weir_allowance_caps(&settings->budget)) {
         weir_budget_free(decider->budget);
         decider->budget = NULL;

@@ -29,6 +29,12 @@ typedef struct {
     uint64_t model;   /* likewise, for --model-field */
 } weir_event;
 
+/* Whether a finite score is on the scale. */
+static inline bool weir_score_fits(weir_score_kind kind, double score)
+{
+    return kind != WEIR_SCORE_PROBABILITY || (score >= 0 && score <= 1);
+}
+
 /* The starting map: from a score, and the weight that positives had in training, to its base. */
 double weir_base_of(weir_score_kind kind, double score, double class_weight);
 

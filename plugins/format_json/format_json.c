@@ -68,6 +68,7 @@ const weir_format weir_format_json = {
     .scanner_new = scanner_new,
     .scanner_free = scanner_free,
     .enter = enter,
+    .scan_stretch = weir_json_scan_stretch,
     .scan = weir_json_scan,
     .scan_message = weir_json_scan_message,
     .list_fields = weir_json_list_fields,

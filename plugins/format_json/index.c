@@ -66,7 +66,7 @@ static void add_probes(weir_json_index *index, weir_key *keys, const weir_json_p
         if (!key->children && __builtin_popcountll(key->slots) == 1) {
             probe->slot = __builtin_ctzll(key->slots);
         } else if (!key->slots && (probe->depth + 1) >> WEIR_JSON_DEPTH_BITS == 0) {
-            probe->spans = weir_alloc(WEIR_JSON_BATCH, sizeof *probe->spans);
+            probe->spans = weir_alloc(WEIR_STRETCH, sizeof *probe->spans);
             add_probes(index, key->children, probe);
         }
     }
@@ -89,7 +89,6 @@ void weir_json_index_init(weir_json_index *index, weir_key *keys, size_t slots)
     uint64_t aliased = 0;
     size_t most = count_keys(keys, &seen, &aliased);
     *index = (weir_json_index){
-        .rows = weir_alloc(WEIR_JSON_BATCH * slots + 1, sizeof *index->rows),
         .aliased = aliased,
         .width = slots,
         .reach = USUAL_REACH,
@@ -110,7 +109,6 @@ void weir_json_index_free(weir_json_index *index)
         free(index->probes[i].spans);
     }
     weir_buffer_free(&index->finds.strings);
-    free(index->rows);
     free(index->probes);
     free((void *)index->live);
     free(index->streams);
@@ -136,7 +134,7 @@ bool weir_json_index_frame(weir_json_index *index, const weir_cursor *cursor)
 void weir_json_index_start_batch(weir_json_index *index)
 {
     size_t left = index->lines - (size_t)(index->line_end - index->streams->line_ends);
-    size_t most = left < WEIR_JSON_BATCH ? left : WEIR_JSON_BATCH;
+    size_t most = left < WEIR_STRETCH ? left : WEIR_STRETCH;
     size_t count = index->line_end[most - 1] < *index->doubt ? most : 0;
     while (count < most && index->line_end[count] < *index->doubt)
         count++;
@@ -180,16 +178,23 @@ static const uint16_t *pass_places(const uint16_t *place, size_t last)
     return place;
 }
 
+void weir_json_index_pass(weir_json_index *index, size_t lines)
+{
+    index->line_end += lines;
+    bool spent = index->line_end == index->streams->line_ends + index->lines;
+    index->next = spent ? NULL : index->text + index->line_end[-1] + 1;
+}
+
 void weir_json_index_skip(weir_json_index *index, bool usable)
 {
-    size_t end = *index->line_end++;
+    size_t end = *index->line_end;
     if (!usable) {
         /* Where such lines are many, most of a large window would be indexed in vain. */
         index->reach = LEAST_REACH + end / 2;
         index->next = NULL;
         return;
     }
-    index->next = index->text + end + 1;
+    weir_json_index_pass(index, 1);
     index->doubt = pass_places(index->doubt, end);
     for (weir_json_probe **probe = index->live; *probe; probe++)
         (*probe)->next = pass_places((*probe)->next, end);

@@ -22,7 +22,6 @@
 #define WEIR_JSON_WINDOW ((size_t)63 << 10) /* at most: a place has 16 bits */
 
 #define WEIR_JSON_DEPTH_BITS 4
-#define WEIR_JSON_BATCH 128 /* lines, at most */
 
 /* A bit for each byte of a window. The spare words let a stream be read a little past its end. */
 typedef uint64_t weir_json_stream[WEIR_JSON_WINDOW / 64 + 8];
@@ -75,12 +74,12 @@ typedef struct {
 
 typedef struct {
     /* The batch: lines that the index vouches for, with their values. */
-    const char *next;         /* the line to scan next, or NULL if the window is spent */
-    size_t line, count;       /* its place in the batch, and the batch's size */
+    const char *next; /* the line to scan next, or NULL if the window is spent */
+    size_t count;
     const uint16_t *line_end; /* of the batch's first line */
-    weir_value *rows;
-    size_t width; /* of a row */
-    bool has_notes[WEIR_JSON_BATCH];
+    weir_value *rows;         /* the caller's */
+    size_t width;             /* of a row */
+    bool has_notes[WEIR_STRETCH];
 
     /* The window. */
     const char *text;
@@ -105,6 +104,9 @@ void weir_json_index_free(weir_json_index *index);
 typedef void weir_json_fill(weir_json_index *index, const weir_cursor *cursor);
 weir_json_fill weir_json_fill_portable, weir_json_fill_neon, weir_json_fill_avx2,
     weir_json_fill_avx512;
+
+/* Moves past lines whose places the probes have passed. */
+void weir_json_index_pass(weir_json_index *index, size_t lines);
 
 /* Moves past the line for which the batch was empty. `usable` is the walk's verdict. */
 void weir_json_index_skip(weir_json_index *index, bool usable);

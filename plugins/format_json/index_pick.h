@@ -92,11 +92,11 @@ WEIR_VECTOR size_t find_value(const char *text, size_t place)
 /* Where one key's values stand in a batch. */
 typedef struct {
     /* The first 16 bytes of each, with room to fill the last vector. */
-    _Alignas(weir_bits) uint64_t low[WEIR_JSON_BATCH + WEIR_LANES];
-    uint64_t high[WEIR_JSON_BATCH + WEIR_LANES];
+    _Alignas(weir_bits) uint64_t low[WEIR_STRETCH + WEIR_LANES];
+    uint64_t high[WEIR_STRETCH + WEIR_LANES];
     size_t count;
-    uint16_t lines[WEIR_JSON_BATCH];
-    uint16_t places[WEIR_JSON_BATCH];
+    uint16_t lines[WEIR_STRETCH];
+    uint16_t places[WEIR_STRETCH];
 } column;
 
 /*
@@ -171,7 +171,7 @@ PASS void pick_decimals(weir_json_index *index, const weir_json_probe *probe, co
     uint64_t *sizes = low;
     uint64_t *numbers = high;
     /* In one loop the steps would make a chain too long for the processor to overlap. */
-    weir_decimals split[WEIR_JSON_BATCH / WEIR_LANES];
+    weir_decimals split[WEIR_STRETCH / WEIR_LANES];
     weir_bits failed = {0};
     for (size_t i = 0; i < count; i += WEIR_LANES) {
         weir_bits size = weir_split_decimals(weir_bits_load(low + i), weir_bits_load(high + i),
@@ -247,9 +247,8 @@ WEIR_VECTOR void pick_column(weir_json_index *index, weir_json_probe *probe)
 
 WEIR_VECTOR void fill(weir_json_index *index, const weir_cursor *cursor)
 {
-    index->line_end += index->count;
-    index->count = index->line = 0;
-    if (cursor->next != index->next || *index->line_end == WEIR_NO_PLACE) {
+    index->count = 0;
+    if (cursor->next != index->next) {
         if (!weir_json_index_frame(index, cursor))
             return;
         index_window(index);

@@ -81,45 +81,41 @@ static weir_scan walk_line(weir_json_scanner *scanner, weir_cursor *cursor, weir
     return result;
 }
 
-static inline weir_scan take_from_batch(weir_json_index *index, weir_cursor *cursor,
-                                        weir_record *record, weir_value *values)
+void weir_json_scan_stretch(void *state, weir_cursor *cursor, weir_stretch *stretch)
 {
-    size_t line = index->line++;
-    size_t width = index->width;
-    const weir_value *row = index->rows + line * width;
-    const char *start = cursor->next;
-    const char *newline = index->text + index->line_end[line];
-    bool crlf = newline[-1] == '\r';
-    uint32_t form =
-        (crlf ? WEIR_JSON_CRLF : 0U) | (index->has_notes[line] ? WEIR_JSON_HAS_NOTES : 0U);
-    *record =
-        (weir_record){{start, (size_t)(newline - start) - crlf}, (uint32_t)cursor->lines++, form};
-    cursor->next = index->next = newline + 1;
-    for (size_t slot = 0; slot < width; slot++)
-        values[slot] = row[slot];
-    return WEIR_SCAN_RECORD;
-}
+    weir_json_scanner *scanner = state;
+    weir_json_index *index = &scanner->index;
+    index->rows = stretch->values;
+    scanner->fill(index, cursor);
+    const size_t count = stretch->count = index->count;
+    if (count == 0)
+        return;
 
-__attribute__((noinline)) static weir_scan scan_past_batch(weir_json_scanner *scanner,
-                                                           weir_cursor *cursor, weir_record *record,
-                                                           weir_value *values, weir_error *error)
-{
-    weir_scan result = WEIR_SCAN_END;
-    while (result == WEIR_SCAN_END && cursor->next < cursor->end) {
-        scanner->fill(&scanner->index, cursor);
-        result = scanner->index.count ? take_from_batch(&scanner->index, cursor, record, values)
-                                      : walk_line(scanner, cursor, record, values, error);
+    const char *text = index->text;
+    const char *start = cursor->next;
+    const uint16_t *ends = index->line_end;
+    const uint32_t line = (uint32_t)cursor->lines;
+    for (size_t i = 0; i < count; i++) {
+        const char *newline = text + ends[i];
+        bool crlf = newline[-1] == '\r';
+        uint32_t form =
+            (crlf ? WEIR_JSON_CRLF : 0U) | (index->has_notes[i] ? WEIR_JSON_HAS_NOTES : 0U);
+        stretch->records[i] =
+            (weir_record){{start, (size_t)(newline - start) - crlf}, line + (uint32_t)i, form};
+        start = newline + 1;
     }
-    return result;
+    cursor->lines += count;
+    cursor->next = start;
+    weir_json_index_pass(index, count);
 }
 
 weir_scan weir_json_scan(void *state, weir_cursor *cursor, weir_record *record, weir_value *values,
                          weir_error *error)
 {
-    weir_json_scanner *scanner = state;
-    if (cursor->next != scanner->index.next || scanner->index.line == scanner->index.count)
-        return scan_past_batch(scanner, cursor, record, values, error);
-    return take_from_batch(&scanner->index, cursor, record, values);
+    weir_scan result = WEIR_SCAN_END;
+    while (result == WEIR_SCAN_END && cursor->next < cursor->end)
+        result = walk_line(state, cursor, record, values, error);
+    return result;
 }
 
 weir_scan weir_json_scan_message(void *state, weir_text message, weir_record *record,

@@ -19,6 +19,7 @@ typedef struct {
     weir_buffer name;                      /* scratch, for a key's characters */
 } weir_json_scanner;
 
+void weir_json_scan_stretch(void *state, weir_cursor *cursor, weir_stretch *stretch);
 weir_scan weir_json_scan(void *state, weir_cursor *cursor, weir_record *record, weir_value *values,
                          weir_error *error);
 weir_scan weir_json_scan_message(void *state, weir_text message, weir_record *record,

@@ -6,6 +6,7 @@
 #include "base/simd.h"
 #include "format_csv/format_csv.h"
 #include "format_msgpack/format_msgpack.h"
+#include "reel.h"
 
 #include <msgpack.h>
 #include <stdlib.h>
@@ -50,11 +51,11 @@ static void tell_values(const weir_value *values, weir_buffer *out)
 static uint64_t tell_records(const weir_format *format, void *scanner, weir_text bytes,
                              uint64_t lines, weir_buffer *out)
 {
-    weir_cursor cursor = {bytes.data, bytes.data + bytes.size, 0};
+    reel records = reel_of(format, scanner, &shape, bytes);
     weir_value values[WEIR_MAX_FIELDS];
     weir_record record;
     weir_error error;
-    for (weir_scan scan; (scan = format->scan(scanner, &cursor, &record, values, &error));) {
+    for (weir_scan scan; (scan = reel_next(&records, &record, values, &error));) {
         weir_buffer_printf(out, "[%d %s]", (int)(lines + record.line),
                            scan == WEIR_SCAN_RECORD ? "" : error.message);
         if (scan == WEIR_SCAN_RECORD)
@@ -62,7 +63,7 @@ static uint64_t tell_records(const weir_format *format, void *scanner, weir_text
         if (scan != WEIR_SCAN_BROKEN)
             format->write(scanner, &record, &(weir_writing){.decision = WEIR_FLAG}, out);
     }
-    return cursor.lines;
+    return records.cursor.lines;
 }
 
 /* All that the format makes of `input`, in reads of up to `most` bytes. */

@@ -10,6 +10,7 @@ static const char *const paths[] = {"score", "id", "model.score", "proba[1]", NU
 
 /* A small engine. It flags each record, and writes a fault as "!LINE: cause". */
 typedef struct {
+    const weir_shape *shape;
     void *cutter, *scanner;
     weir_value values[WEIR_COUNT(paths)];
     uint64_t lines;
@@ -19,17 +20,17 @@ typedef struct {
 static void filter_piece(filter *f, const weir_piece *piece)
 {
     json->enter(f->scanner, piece);
-    weir_cursor cursor = {piece->bytes.data, piece->bytes.data + piece->bytes.size, 0};
+    reel records = reel_of(json, f->scanner, f->shape, piece->bytes);
     weir_record record;
     weir_error error;
-    for (weir_scan scan; (scan = json->scan(f->scanner, &cursor, &record, f->values, &error));) {
+    for (weir_scan scan; (scan = reel_next(&records, &record, f->values, &error));) {
         if (scan == WEIR_SCAN_RECORD)
             json->write(f->scanner, &record, &(weir_writing){.decision = WEIR_FLAG}, &f->out);
         else
             weir_buffer_printf(&f->out, "!%d: %s\n", (int)(f->lines + record.line + 1),
                                error.message);
     }
-    f->lines += cursor.lines;
+    f->lines += records.cursor.lines;
 }
 
 /* Takes what it can of `*unread`. Returns false if the input is refused. */
@@ -85,8 +86,8 @@ static int set_up(void **state)
     for (weir_simd path = 0; path < WEIR_SIMD_COUNT; path++) {
         void *scanner = rig_scanner(b->shape, path);
         if (scanner)
-            b->filters[b->count++] =
-                (filter){.cutter = json->cutter_new(b->shape), .scanner = scanner};
+            b->filters[b->count++] = (filter){
+                .shape = b->shape, .cutter = json->cutter_new(b->shape), .scanner = scanner};
     }
     return 0;
 }

@@ -337,22 +337,21 @@ static size_t check_lines(const weir_shape *shape, weir_json_scanner *scanner, v
                           weir_text text, bool with_jansson)
 {
     char *copy = rig_padded(text);
-    weir_cursor cursor = {copy, copy + text.size, 0};
+    reel records = reel_of(&weir_format_json, scanner, shape, (weir_text){copy, text.size});
     weir_format_json.enter(scanner, &(weir_piece){.bytes = {copy, text.size}});
     const char *at = copy;
     uint32_t line = 0;
     size_t walked = 0;
     reading read;
-    while ((read.result =
-                weir_format_json.scan(scanner, &cursor, &read.record, read.values, &read.error))) {
-        walked +=
-            scanner->index.count == 0 && read.result == WEIR_SCAN_RECORD && cursor.next[-1] == '\n';
+    while ((read.result = reel_next(&records, &read.record, read.values, &read.error))) {
+        walked += records.given == 0 && read.result == WEIR_SCAN_RECORD &&
+                  records.cursor.next[-1] == '\n';
         check_place(&read, &at, &line);
         check_with_walk(shape, walker, &read);
         if (with_jansson)
             check_with_jansson(shape, scanner, &read);
     }
-    assert_ptr_equal(weir_json_skip_space(at, cursor.end), cursor.end);
+    assert_ptr_equal(weir_json_skip_space(at, copy + text.size), copy + text.size);
     free(copy);
     return walked;
 }

@@ -5,6 +5,7 @@
 #include "base/simd.h"
 #include "format_json/format_json.h"
 #include "format_json/scanner.h"
+#include "reel.h"
 #include "unit.h"
 
 #include <stdlib.h>

@@ -1,0 +1,93 @@
+#include "engine/prices.h"
+
+#include "policy/judge.h"
+
+static void read_scores(weir_prices *prices, const weir_lane *lane, const weir_stretch *stretch)
+{
+    const weir_score_kind kind = lane->settings.score_kind;
+    const weir_value *value = stretch->values + lane->score_slot;
+    const size_t count = stretch->count;
+    const size_t width = stretch->width;
+    weir_error unused;
+    for (size_t i = 0; i < count; i++, value += width) {
+        double *score = &prices->score[i];
+        if (value->type == WEIR_ABSENT || !weir_value_number(value, score, &unused) ||
+            !weir_score_fits(kind, *score))
+            *score = NAN;
+    }
+}
+
+/* The first `filled` cells of a constant's column are set already. */
+static void read_term(weir_prices *prices, const weir_expr *term, const weir_stretch *stretch,
+                      size_t filled, double *column)
+{
+    const size_t count = stretch->count;
+    const size_t width = stretch->width;
+    const int slot = weir_expr_slot(term);
+    double constant;
+    weir_error unused;
+    if (weir_expr_constant(term, &constant)) {
+        for (size_t i = filled; i < count; i++)
+            column[i] = constant;
+    } else if (slot != WEIR_NO_SLOT) {
+        const weir_value *value = stretch->values + slot;
+        for (size_t i = 0; i < count; i++, value += width)
+            if (value->type == WEIR_ABSENT || !weir_value_number(value, &column[i], &unused))
+                prices->score[i] = column[i] = NAN;
+    } else {
+        for (size_t i = 0; i < count; i++)
+            if (isnan(prices->score[i]) ||
+                !weir_expr_eval(term, stretch->values + i * width, &column[i], &unused))
+                prices->score[i] = column[i] = NAN;
+    }
+}
+
+static void read_bases(weir_prices *prices, const weir_lane *lane, const weir_stretch *stretch)
+{
+    const weir_score_kind kind = lane->settings.score_kind;
+    if (lane->settings.class_weight == 1 && kind != WEIR_SCORE_LOGIT) {
+        memcpy(prices->base, prices->score, stretch->count * sizeof *prices->base);
+        return;
+    }
+    read_term(prices, lane->class_weight, stretch, 0, prices->base);
+    for (size_t i = 0; i < stretch->count; i++) {
+        double weight = prices->base[i];
+        if (weight <= 0)
+            prices->score[i] = NAN;
+        prices->base[i] = weir_base_of(kind, prices->score[i], weight);
+    }
+}
+
+void weir_prices_read(weir_prices *prices, const weir_lane *lane, const weir_stretch *stretch)
+{
+    read_scores(prices, lane, stretch);
+    read_bases(prices, lane, stretch);
+    for (size_t cell = 0; cell < WEIR_COST_COUNT; cell++)
+        read_term(prices, lane->costs[cell], stretch, prices->filled, prices->costs[cell]);
+    if (prices->filled < stretch->count)
+        prices->filled = stretch->count;
+}
+
+/* No branch depends on the decision, which nothing could predict. */
+__attribute__((always_inline)) static inline size_t
+sift_by(const weir_prices *prices, size_t count, const weir_settings *settings,
+        const weir_rule *rule, weir_decision unwanted, uint8_t *restrict kept)
+{
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        weir_event event;
+        weir_prices_get(prices, i, &event);
+        kept[found] = (uint8_t)i;
+        found += __builtin_expect(isnan(event.score), false) ||
+                 weir_judge_by(settings, NAN, rule, &event).decision != unwanted;
+    }
+    return found;
+}
+
+size_t weir_prices_sift(const weir_prices *prices, size_t count, const weir_lane *lane,
+                        weir_decision unwanted, uint8_t kept[WEIR_STRETCH])
+{
+    const weir_rule *rule = weir_policy_rule(lane->policy, 0, 0);
+    return rule ? sift_by(prices, count, &lane->settings, rule, unwanted, kept)
+                : sift_by(prices, count, &lane->settings, NULL, unwanted, kept);
+}
