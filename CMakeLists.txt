@@ -27,6 +27,7 @@ include(GNUInstallDirs)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
+pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd) # only its header: --listen loads it
 pkg_check_modules(RDKAFKA REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(SQLITE REQUIRED IMPORTED_TARGET sqlite3)
 pkg_check_modules(XXHASH REQUIRED IMPORTED_TARGET libxxhash)
@@ -52,8 +53,8 @@ target_link_libraries(weir_lib PUBLIC
 
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS plugins/*.c)
 add_library(weir_plugins STATIC ${plugin_sources})
-target_include_directories(weir_plugins PUBLIC plugins)
-target_link_libraries(weir_plugins PUBLIC weir_lib PkgConfig::RDKAFKA PkgConfig::SQLITE)
+target_include_directories(weir_plugins PUBLIC plugins PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
+target_link_libraries(weir_plugins PUBLIC weir_lib PkgConfig::RDKAFKA PkgConfig::SQLITE ${CMAKE_DL_LIBS})
 
 add_subdirectory(cmd/weir)
 

@@ -14,7 +14,8 @@ static bool filter(weir_run *run, weir_engine **engine, weir_error *error)
     bool summary = weir_summary_is_wanted(run->options);
     if (summary || run->options->listen)
         run->watch = weir_watch_new();
-    if (!weir_run_open_kafka(run, error) || !weir_run_open_sources(run, error) ||
+    if (!weir_run_check_server(run, error) || !weir_run_open_kafka(run, error) ||
+        !weir_run_open_server(run, error) || !weir_run_open_sources(run, error) ||
         !weir_run_open_keeper(run, error))
         return false;
     weir_job job = weir_run_job(run);
@@ -35,6 +36,7 @@ bool weir_run_command(const weir_options *options, weir_error *error)
     weir_engine *engine = NULL;
     bool fine = run.plan && weir_run_list_endpoints(&run, error) && filter(&run, &engine, error);
 
+    weir_http_close(run.server);
     /* The keeper's thread and a source's last commit may still call the engine and the sinks. */
     weir_run_close_keeper(&run);
     if (engine)

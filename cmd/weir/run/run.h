@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "http/http.h"
 #include "io_kafka/io_kafka.h"
 #include "options.h"
 
@@ -37,7 +38,8 @@ typedef struct {
     size_t sink_count;
     weir_routes routes;
 
-    weir_watch *watch;         /* NULL unless there is --listen, or a summary to give */
+    weir_watch *watch; /* NULL unless there is --listen, or a summary to give */
+    weir_http *server;
     weir_reloaded reloaded[2]; /* the newest, and the one that the engine may still hold */
 } weir_run;
 
@@ -66,6 +68,11 @@ bool weir_run_check_kafka(const weir_run *run, weir_error *error);
 /* Opens the keeper, if one is needed, of a run whose events are read by a Kafka group. */
 bool weir_run_open_group(weir_run *run, const weir_lane_start *lanes, weir_join_limits limits,
                          weir_error *error);
+
+/* listen.c */
+
+bool weir_run_check_server(const weir_run *run, weir_error *error);
+bool weir_run_open_server(weir_run *run, weir_error *error);
 
 /* meaning.c */
 
