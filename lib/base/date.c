@@ -107,6 +107,25 @@ static inline unsigned byte_at(uint64_t bytes, int index)
     return (unsigned)(bytes >> 8 * index) & 0xff;
 }
 
+/* Seconds since the epoch have ten digits from 2001 to 2286. */
+bool weir_epoch_parse_usual(weir_text text, weir_time *time)
+{
+    const char *s = text.data;
+    uint64_t head;
+    uint64_t tail;
+    if (text.size < 10 || text.size > 17 || (text.size > 10 && s[10] != '.') ||
+        !match_eight(s, "00000000", &head) || !match_eight(s + 2, "00000000", &tail))
+        return false;
+    weir_time first = byte_at(head, 0) * 10000 + byte_at(head, 2) * 100 + byte_at(head, 4);
+    weir_time seconds = first * 10000 + (byte_at(head, 6) * 100 + byte_at(tail, 6));
+    cursor c = {s + 10, s + text.size};
+    weir_time fraction = accept(&c, '.') ? read_fraction(&c) : 0;
+    if (c.at != c.end)
+        return false;
+    *time = seconds * WEIR_SECOND + fraction;
+    return true;
+}
+
 bool weir_date_parse_usual(weir_text text, weir_time *time)
 {
     const char *s = text.data;

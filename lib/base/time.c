@@ -75,7 +75,7 @@ static bool read_whole(weir_text text, uint64_t *whole)
 
 bool weir_time_parse(weir_text text, weir_time *time, weir_error *error)
 {
-    if (weir_date_parse_usual(text, time))
+    if (weir_epoch_parse_usual(text, time) || weir_date_parse_usual(text, time))
         return true;
     text = weir_text_strip(text);
     uint64_t whole;

@@ -30,17 +30,28 @@ static inline uint16_t rarity_of(float propensity)
     return propensity > 0.96F || propensity <= 0 ? 0 : (uint16_t)lroundf(-8 * log2f(propensity));
 }
 
-static inline void count_silent(weir_cell *cell, const weir_pending *event, int sign)
+/* What a change adds to the event's cell. */
+static inline __attribute__((always_inline)) void
+describe(weir_cell *added, const weir_pending *event, double base, change what)
 {
     const weir_costs *costs = &event->costs;
-    double stake = event->decision == WEIR_FLAG ? costs->tp - costs->fp : costs->fn - costs->tn;
-    /* An empty sum is exactly 0, whatever the rounding of what went in and out. */
-    double keep = (cell->silent += sign) != 0, by = sign;
-    cell->costs.fp = keep * (cell->costs.fp + by * costs->fp);
-    cell->costs.fn = keep * (cell->costs.fn + by * costs->fn);
-    cell->costs.tp = keep * (cell->costs.tp + by * costs->tp);
-    cell->costs.tn = keep * (cell->costs.tn + by * costs->tn);
-    cell->squares = keep * (cell->squares + by * stake * stake);
+    int events = (what == ADD) - (what == REMOVE), labels = (what == LABEL) - (what == UNLABEL);
+    int outcomes = labels + (what == ACQUIT), silent = events - outcomes;
+    double stakes[] = {costs->fn - costs->tn, costs->tp - costs->fp};
+    double savings[] = {costs->tn - costs->fp, costs->fn - costs->tp};
+    bool positive = event->label == WEIR_POSITIVE;
+    added->events = events;
+    added->bases = events ? events * base : 0;
+    added->silent = silent;
+    added->costs = (weir_costs){silent * costs->fp, silent * costs->fn, silent * costs->tp,
+                                silent * costs->tn};
+    added->squares = silent * stakes[event->decision] * stakes[event->decision];
+    added->labels[0] = added->labels[1] = 0;
+    added->savings[0] = added->savings[1] = 0;
+    if (outcomes) {
+        added->labels[positive] = labels;
+        added->savings[positive] = outcomes * savings[positive];
+    }
 }
 
 static inline void count_in_tally(weir_tally *tally, const weir_pending *event, change what)
@@ -59,25 +70,23 @@ count_in_timeline(weir_learner_lane *lane, weir_timeline *timeline, weir_cell_ke
     weir_moment moment = moment_of(event);
     weir_slice *slice =
         weir_timeline_slice(timeline, timeline->in_events ? moment.at[1] : moment.at[0]);
-    if (what == ADD || weir_slice_is_empty(slice))
-        weir_slice_reach(slice, moment, moment);
-    weir_cell *cell = weir_slice_cell(slice, key);
-    int sign = what == REMOVE || what == UNLABEL ? -1 : 1;
-    if (what == REMOVE)
-        lane->base = weir_cell_base(cell);
-    if (what == ADD || what == REMOVE) {
-        slice->sums.events[event->side] += sign;
-        cell->events += sign;
-        cell->bases += sign * lane->base;
-    } else {
-        const weir_costs *costs = &event->costs;
-        bool positive = event->label == WEIR_POSITIVE;
-        slice->sums.labels[event->side][positive] += what == ACQUIT ? 0 : sign;
-        cell->labels[positive] += what == ACQUIT ? 0 : sign;
-        cell->savings[positive] +=
-            sign * (positive ? costs->fn - costs->tp : costs->tn - costs->fp);
+    if (what == REMOVE) {
+        weir_backlog_clear(&lane->backlog);
+        lane->base = weir_cell_base(weir_slice_cell(slice, key));
     }
-    count_silent(cell, event, what == ADD || what == UNLABEL ? 1 : -1);
+    bool empty = weir_slice_is_empty(slice);
+    if (what == ADD || empty)
+        weir_slice_reach(slice, moment, moment);
+    if (empty) /* so that it is not empty while its change waits */
+        weir_slice_open(slice, key);
+    weir_cell *added = weir_backlog_add(&lane->backlog, slice, key);
+    added->key = key;
+    describe(added, event, lane->base, what);
+    int sign = what == REMOVE || what == UNLABEL ? -1 : 1;
+    if (what == ADD || what == REMOVE)
+        slice->sums.events[event->side] += sign;
+    else if (what != ACQUIT)
+        slice->sums.labels[event->side][event->label == WEIR_POSITIVE] += sign;
     count_in_tally(&slice->sums.tally, event, what);
 }
 
@@ -111,6 +120,15 @@ static void recount(weir_learner_lane *lane, const weir_pending *event, change w
     count(lane, event, what);
 }
 
+static inline void advance_timelines(weir_learner_lane *lane, size_t first)
+{
+    for (weir_timeline *at = &lane->timelines[first]; at < lane->timelines + WEIR_TIMELINES; at++)
+        if (weir_timeline_is_due(at, &lane->state.now)) {
+            weir_backlog_clear(&lane->backlog);
+            weir_timeline_advance(at, &lane->state.now);
+        }
+}
+
 static void on_added(void *context, const weir_pending *event)
 {
     weir_learner_lane *lane = context;
@@ -118,8 +136,7 @@ static void on_added(void *context, const weir_pending *event)
     state->now.at[1] = event->sequence + 1;
     if (lane->settings.horizon.in_events)
         state->settled = state->now.at[1];
-    for (size_t i = WEIR_BY_EVENTS; i < WEIR_TIMELINES; i++)
-        weir_timeline_advance(&lane->timelines[i], &state->now);
+    advance_timelines(lane, WEIR_BY_EVENTS);
     count(lane, event, ADD);
 }
 
@@ -198,6 +215,7 @@ static __attribute__((cold)) void release_doubted(weir_learner_lane *lane, bool 
 /* Hands the counts of a slot's last holder to the slot that is never learned from. */
 static __attribute__((cold)) void vacate(weir_learner_lane *lane, unsigned model)
 {
+    weir_backlog_clear(&lane->backlog);
     for (size_t i = 0; i < WEIR_TIMELINES; i++) {
         unsigned width = i == WEIR_BY_STRATUM ? WEIR_SEGMENT_SLOTS : 1;
         weir_slice *slice;
@@ -276,6 +294,7 @@ void weir_lane_name(weir_learner_lane *lane, const weir_entry *entry)
 static __attribute__((cold)) void restart(weir_learner_lane *lane, weir_moment landing)
 {
     weir_lane_state *state = &lane->state;
+    weir_backlog_clear(&lane->backlog);
     for (size_t i = 0; i < WEIR_TIMELINES; i++)
         if (lane->timelines[i].level_count)
             weir_timeline_restart(&lane->timelines[i], landing);
@@ -300,6 +319,7 @@ static void tidy(weir_learner_lane *lane)
     weir_feed_fade(&state->feeds[WEIR_FLAG]);
     if (state->now.at[1] - state->archived_at >= EVENTS_PER_CLOSING) {
         state->archived_at = state->now.at[1];
+        weir_backlog_clear(&lane->backlog);
         weir_lane_close_archives(lane);
     }
 }
@@ -317,8 +337,7 @@ void weir_lane_advance(weir_learner_lane *lane)
     lane->restarting = jumped && (before == WEIR_DAWN || clock->landing < before);
     if (lane->restarting)
         restart(lane, (weir_moment){{clock->landing, state->now.at[1]}});
-    for (size_t i = 0; i < WEIR_TIMELINES; i++)
-        weir_timeline_advance(&lane->timelines[i], &state->now);
+    advance_timelines(lane, WEIR_BY_TIME);
     if (lane->join)
         weir_join_advance(lane->join);
     else if (state->doubted_count && (jumped || !clock->doubts))

@@ -7,7 +7,7 @@
  * All else is worked out from those when a retune or a caller wants it, in a survey:
  *
  *   cohort.c    how far each slice's labels can be believed
- *   survey.c    a fit for each model, and in segments.c for each segment
+ *   survey.c    a profile, with its fit, for each model, and in segments.c for each segment
  *   silence.c   what it means that an event has no label yet
  *   guard.c     whether the labels are fit to learn from
  *   retune.c    the next policy
@@ -19,6 +19,7 @@
 #include "learner/feed.h"
 #include "learner/strata.h"
 #include "policy/policy.h"
+#include "window/backlog.h"
 #include "window/timeline.h"
 
 #define WEIR_PAST_POLICIES 32
@@ -103,6 +104,7 @@ typedef struct {
     double base;     /* of the event that is being added */
     bool restarting; /* the timelines have moved every event, so the join's moves are not news */
     unsigned model;  /* the slot of the last event's */
+    weir_backlog backlog; /* of all timelines */
     weir_lane_state state;
 } weir_learner_lane;
 

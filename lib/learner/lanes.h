@@ -12,3 +12,11 @@ struct weir_learner {
     size_t lane_count;
     weir_learner_lane *lanes[WEIR_MAX_LANES];
 };
+
+/* A lane whose cells can be read. Nothing that a caller can see changes. */
+static inline const weir_learner_lane *weir_learner_read_lane(const weir_learner *learner,
+                                                              size_t lane)
+{
+    weir_backlog_clear(&learner->lanes[lane]->backlog);
+    return learner->lanes[lane];
+}

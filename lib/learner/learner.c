@@ -161,7 +161,7 @@ static json_t *shadow_json(const weir_learner_lane *lane)
 
 json_t *weir_learner_stats(const weir_learner *learner)
 {
-    const weir_learner_lane *lane = learner->lanes[0];
+    const weir_learner_lane *lane = weir_learner_read_lane(learner, 0);
     weir_join_counts counts = {.labels[WEIR_MATCHED] = lane->state.labels};
     if (lane->join)
         counts = *weir_join_count(lane->join);
@@ -180,12 +180,12 @@ json_t *weir_learner_stats(const weir_learner *learner)
     json_t *shadows = json_object();
     for (size_t i = 1; i < learner->lane_count; i++)
         json_object_set_new(shadows, learner->lanes[i]->settings.name,
-                            shadow_json(learner->lanes[i]));
+                            shadow_json(weir_learner_read_lane(learner, i)));
     json_object_set_new(stats, "shadows", shadows);
     return stats;
 }
 
 json_t *weir_learner_details(const weir_learner *learner)
 {
-    return weir_lane_details(learner->lanes[0]);
+    return weir_lane_details(weir_learner_read_lane(learner, 0));
 }

@@ -303,6 +303,7 @@ static void log_hold(weir_learner_lane *lane, weir_hold hold)
 static bool refit(weir_learner_lane *lane)
 {
     weir_lane_state *state = &lane->state;
+    weir_backlog_clear(&lane->backlog);
     weir_cohorts cohorts;
     weir_cohorts_judge(&cohorts, lane, lane->cohorts);
     bool sound = weir_guard(lane, &cohorts, state->reason, sizeof state->reason);

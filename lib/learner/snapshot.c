@@ -83,7 +83,7 @@ void weir_learner_save(const weir_learner *learner, weir_writer *writer)
         VERSION, SIZES, learner->clock, learner->errors, learner->last_label, learner->lane_count};
     weir_put(writer, &head, sizeof head);
     for (size_t i = 0; i < learner->lane_count; i++)
-        put_lane(writer, learner->lanes[i]);
+        put_lane(writer, weir_learner_read_lane(learner, i));
 }
 
 static bool get_count(weir_reader *reader, uint64_t *count, uint64_t most)

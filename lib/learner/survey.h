@@ -1,27 +1,7 @@
 /* A survey: what the labels in hand say of each model, and of each segment. It changes nothing. */
 #pragma once
 
-#include "learner/cohort.h"
-#include "tune/fit.h"
-
-/* One model, or one stratum. */
-typedef struct {
-    const weir_scale *scale; /* for raw scores; NULL for probabilities */
-    unsigned width;          /* of its bins, in those of the pool */
-    uint16_t *places;        /* by bin: the place in `bins` of it, or of its nearest neighbour */
-    uint16_t *numbers;       /* by place: the bin */
-    weir_bin *bins;
-    size_t count, capacity;
-
-    double labels[2];   /* the negatives and positives that it can learn from */
-    int64_t changed_at; /* in the cohorts' unit; older ones weigh only `faded` */
-    double faded;
-    weir_fit *fit;    /* NULL if it has nothing to learn from */
-    double *rates;    /* by place: a model's by its fit, and a segment's by the pool */
-    weir_curve curve; /* of a model with a fit */
-    double distinct;  /* of a segment with a fit: the chance that it differs from the pool */
-    double *odds;     /* likewise, by place: its odds over those of the pool */
-} weir_profile;
+#include "learner/profile.h"
 
 /*
  * Segments are decided by their own curves, so those that are passed at some score are not a fair
@@ -43,7 +23,7 @@ typedef struct {
     weir_delay_curve implied[2]; /* by side: the positives reported, over those expected */
 } weir_survey;
 
-#define WEIR_STRATA (WEIR_MODEL_SLOTS * WEIR_SEGMENT_SLOTS)
+#define WEIR_STRATA ((size_t)WEIR_MODEL_SLOTS * WEIR_SEGMENT_SLOTS)
 
 /*
  * Valid until the lane folds another entry. The caller frees it. If it is not to `judge_silence`,
@@ -56,12 +36,6 @@ void weir_survey_free(weir_survey *survey);
 void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *pool);
 void weir_survey_mix_segments(weir_survey *survey);
 void weir_survey_imply_reports(weir_survey *survey);
-
-/* The place of a cell in its profile's bins. */
-size_t weir_profile_place(const weir_profile *profile, const weir_cell *cell);
-
-/* The lowest base of the bin at a place. */
-double weir_profile_edge(const weir_profile *profile, size_t place);
 
 /* For each model, the mix in the coarse cohort that holds this one; NULL without --segment. */
 const weir_mix_of_segments *weir_survey_mixes(const weir_survey *survey, const weir_cohort *cohort);

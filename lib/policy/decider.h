@@ -46,8 +46,10 @@ const char *weir_reason_name(weir_reason reason);
 /* The expected cost of a decision, at a probability. */
 static inline double weir_expected_cost(const weir_costs *costs, weir_decision decision, double p)
 {
-    return decision == WEIR_FLAG ? p * costs->tp + (1 - p) * costs->fp
-                                 : p * costs->fn + (1 - p) * costs->tn;
+    double positive = decision == WEIR_FLAG ? costs->tp : costs->fn;
+    double negative = decision == WEIR_FLAG ? costs->fp : costs->tn;
+    /* A fixed fee is not to come out rounded. */
+    return positive == negative ? positive : p * positive + (1 - p) * negative;
 }
 
 /* All that it remembers: a decider that loads this goes on exactly as the first would have. */

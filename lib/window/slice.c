@@ -40,22 +40,6 @@ weir_cell *weir_slice_open(weir_slice *slice, weir_cell_key key)
     return cell;
 }
 
-static void add_cell(weir_cell *sum, const weir_cell *more)
-{
-    sum->events += more->events;
-    sum->bases += more->bases;
-    sum->silent += more->silent;
-    sum->costs.fp += more->costs.fp;
-    sum->costs.fn += more->costs.fn;
-    sum->costs.tp += more->costs.tp;
-    sum->costs.tn += more->costs.tn;
-    sum->squares += more->squares;
-    for (int positive = 0; positive < 2; positive++) {
-        sum->labels[positive] += more->labels[positive];
-        sum->savings[positive] += more->savings[positive];
-    }
-}
-
 void weir_slice_add(weir_slice *slice, const weir_slice *from)
 {
     weir_slice_reach(slice, from->sums.oldest, from->sums.newest);
@@ -66,7 +50,7 @@ void weir_slice_add(weir_slice *slice, const weir_slice *from)
             slice->sums.labels[side][positive] += from->sums.labels[side][positive];
     }
     for (uint32_t i = 0; i < from->count; i++)
-        add_cell(weir_slice_cell(slice, from->cells[i].key), &from->cells[i]);
+        weir_cell_add(weir_slice_cell(slice, from->cells[i].key), &from->cells[i]);
 }
 
 void weir_slice_absorb(weir_slice *slice, weir_slice *from)
@@ -84,7 +68,7 @@ void weir_slice_regroup(weir_slice *slice, unsigned first, unsigned count, unsig
         weir_cell_key key = slice->cells[i].key;
         if (key.group - first < count)
             key.group = (uint16_t)(key.group - first + to);
-        add_cell(weir_slice_cell(&moved, key), &slice->cells[i]);
+        weir_cell_add(weir_slice_cell(&moved, key), &slice->cells[i]);
     }
     weir_slice_free(slice);
     *slice = moved;

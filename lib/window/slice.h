@@ -84,15 +84,37 @@ static inline void weir_tally_count(weir_tally *tally, int decision, bool positi
 
 void weir_tally_add(weir_tally *sum, const weir_tally *more);
 
-/* The slot of the index that holds `key`, or else the free one that would. Needs a capacity. */
-static inline uint32_t *weir_slice_probe(const weir_slice *slice, weir_cell_key key)
+static inline void weir_cell_add(weir_cell *restrict sum, const weir_cell *restrict more)
+{
+    sum->events += more->events;
+    sum->bases += more->bases;
+    /* An empty sum is exactly 0, whatever the rounding of what went in and out. */
+    double keep = (sum->silent += more->silent) != 0;
+    sum->costs.fp = keep * (sum->costs.fp + more->costs.fp);
+    sum->costs.fn = keep * (sum->costs.fn + more->costs.fn);
+    sum->costs.tp = keep * (sum->costs.tp + more->costs.tp);
+    sum->costs.tn = keep * (sum->costs.tn + more->costs.tn);
+    sum->squares = keep * (sum->squares + more->squares);
+    for (int positive = 0; positive < 2; positive++) {
+        sum->labels[positive] += more->labels[positive];
+        sum->savings[positive] += more->savings[positive];
+    }
+}
+
+/* Where in the index the search for a key starts. Needs a capacity. */
+static inline size_t weir_slice_home(const weir_slice *slice, weir_cell_key key)
 {
     uint64_t bits;
     memcpy(&bits, &key, sizeof bits);
     /* Fibonacci hashing, under which neighbouring bins do not collide. */
-    uint64_t slots = 4 * (uint64_t)slice->capacity;
-    for (uint64_t at = (bits * 0x9e3779b97f4a7c15U >> 32) * slots >> 32;; at++) {
-        uint32_t *slot = &slice->index[at & (slots - 1)];
+    return (bits * 0x9e3779b97f4a7c15U >> 32) * slice->capacity >> 30;
+}
+
+/* The slot of the index that holds `key`, or else the free one that would. Needs a capacity. */
+static inline uint32_t *weir_slice_probe(const weir_slice *slice, weir_cell_key key)
+{
+    for (size_t at = weir_slice_home(slice, key);; at++) {
+        uint32_t *slot = &slice->index[at & (4 * (size_t)slice->capacity - 1)];
         if (!*slot || memcmp(&slice->cells[*slot - 1].key, &key, sizeof key) == 0)
             return slot;
     }

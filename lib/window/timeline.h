@@ -44,10 +44,16 @@ size_t weir_timeline_level(const weir_timeline *timeline, int64_t length);
 
 void weir_timeline_move(weir_timeline *timeline, int64_t now);
 
+/* Whether advancing would move a slice. */
+static inline bool weir_timeline_is_due(const weir_timeline *timeline, const weir_moment *now)
+{
+    return now->at[timeline->in_events] > timeline->calm_until;
+}
+
 /* `now` never goes back. However far it leaps, each slice moves once. */
 static inline void weir_timeline_advance(weir_timeline *timeline, const weir_moment *now)
 {
-    if (now->at[timeline->in_events] > timeline->calm_until)
+    if (weir_timeline_is_due(timeline, now))
         weir_timeline_move(timeline, now->at[timeline->in_events]);
 }
 
