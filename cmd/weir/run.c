@@ -3,8 +3,6 @@
 #include "commands.h"
 #include "plan.h"
 
-#include <stdlib.h>
-
 /* Outputs are opened last, so that no other mistake costs the user a file. */
 static bool filter(weir_run *run, weir_engine **engine, weir_error *error)
 {
@@ -52,8 +50,6 @@ bool weir_run_command(const weir_options *options, weir_error *error)
     weir_watch_free(run.watch);
     weir_run_free_reloads(&run);
     weir_plan_free(run.plan);
-    free(run.event_topics.items);
-    free(run.label_topics.items);
-    free(run.output_topics.items);
+    weir_run_free_endpoints(&run);
     return fine;
 }

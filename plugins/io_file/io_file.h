@@ -14,6 +14,10 @@ typedef enum {
 
 weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *error);
 
+/* Whether a sink could be opened, once `folder`, which may be NULL, has been made. Makes nothing.
+ */
+bool weir_file_is_writable(const char *name, const char *folder, weir_error *error);
+
 /* The one among sinks' `positions` that is this file's, or NULL. */
 const json_t *weir_file_position_in(const json_t *positions, const char *name);
 

@@ -134,6 +134,26 @@ weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *err
     return &self->sink;
 }
 
+bool weir_file_is_writable(const char *name, const char *folder, weir_error *error)
+{
+    struct stat status;
+    if (strcmp(name, "-") == 0)
+        return true;
+    if (stat(name, &status) == 0) {
+        errno = EISDIR;
+        return (!S_ISDIR(status.st_mode) && access(name, W_OK) == 0) || fail(name, error);
+    }
+    if (errno != ENOENT)
+        return fail(name, error);
+    char *copy = weir_strdup(name);
+    const char *parent = dirname(copy);
+    bool fine =
+        (folder && (strcmp(parent, folder) == 0 || weir_file_overlaps(parent, folder, true))) ||
+        access(parent, W_OK | X_OK) == 0 || fail(name, error);
+    free(copy);
+    return fine;
+}
+
 /* Going on from a position */
 
 const json_t *weir_file_position_in(const json_t *positions, const char *name)

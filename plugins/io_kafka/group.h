@@ -29,9 +29,6 @@ typedef struct {
     const atomic_bool *stop;
 } weir_group_settings;
 
-/* Whether the source, which is open, reads as a member of a group. The keepers need that. */
-bool weir_kafka_is_group(const weir_kafka *kafka);
-
 /* Makes the group's two topics, or checks them. Close it before the source. */
 weir_keeper *weir_group_keeper(weir_kafka *kafka, const weir_group_settings *settings,
                                weir_error *error);

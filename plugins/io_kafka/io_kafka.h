@@ -39,8 +39,14 @@ weir_kafka *weir_kafka_open(const weir_kafka_settings *settings, weir_error *err
 /* Comes after its sources, sinks and keeper are closed. */
 void weir_kafka_close(weir_kafka *kafka);
 
+/* Whether its events are to be read as a member of a group. */
+bool weir_kafka_is_group(const weir_kafka *kafka);
+
 /* One source for all the topics to read: of events with their labels, or of labels alone. */
 weir_source *weir_kafka_source(weir_kafka *kafka, weir_error *error);
+
+/* The newest few records of each partition of one of those topics. It joins no group. */
+weir_source *weir_kafka_preview(weir_kafka *kafka, const char *topic, weir_error *error);
 
 weir_sink *weir_kafka_sink(weir_kafka *kafka, const char *topic, weir_error *error);
 

@@ -13,7 +13,8 @@
 #define BATCH_MESSAGES 1024
 #define BATCH_BYTES ((size_t)1 << 20)
 #define LONGEST_WAIT (WEIR_PATIENCE_MS * WEIR_MILLISECOND)
-#define HEADER_OVERHEAD 10 /* the lengths of its name and value */
+#define PREVIEW_MESSAGES 200 /* of each partition */
+#define HEADER_OVERHEAD 10   /* the lengths of its name and value */
 
 typedef struct {
     weir_kafka_part part;
@@ -21,6 +22,7 @@ typedef struct {
     weir_inbox inbox;
     weir_member member;
     bool grouped;
+    bool stops_at_end;
     weir_buffer name;
 
     weir_messages batch;
@@ -169,7 +171,7 @@ static void gather(kafka_source *self)
 
 static bool has_ended(kafka_source *self)
 {
-    if (!self->part.kafka->settings.stop_at_end || self->batch.count)
+    if (!self->stops_at_end || self->batch.count)
         return false;
     return self->grouped ? weir_member_all_read(&self->member)
                          : weir_inbox_watermark(&self->inbox) == WEIR_END_OF_TIME;
@@ -225,14 +227,16 @@ static const weir_source_calls calls = {
     .close = source_close,
 };
 
-weir_source *weir_kafka_source(weir_kafka *kafka, weir_error *error)
+static kafka_source *open_source(weir_kafka *kafka, const char *topic, weir_error *error)
 {
     kafka_source *self = weir_alloc(1, sizeof *self);
     self->part.kafka = kafka;
-    self->grouped = kafka->group && kafka->settings.events.count;
     self->batch.items = self->items;
     self->surveyed_at = weir_steady_clock();
     weir_buffer_reserve(&self->batch.bytes, BATCH_BYTES);
+    weir_buffer_printf(&self->name, "kafka:%s", topic);
+    self->source =
+        (weir_source){.calls = &calls, .name = weir_buffer_string(&self->name), .live = true};
     weir_role role = {
         .type = RD_KAFKA_CONSUMER,
         /* librdkafka wants a group's name even from a consumer that never joins it. */
@@ -240,17 +244,50 @@ weir_source *weir_kafka_source(weir_kafka *kafka, weir_error *error)
         .opaque = self,
         .prepare = set_callbacks,
     };
-    if (!weir_inbox_open(&self->inbox, kafka, role, error) ||
-        (self->grouped && !weir_member_join(&self->member, &self->source, &self->inbox, error))) {
+    if (weir_inbox_open(&self->inbox, kafka, role, error))
+        return self;
+    source_close(&self->source);
+    return NULL;
+}
+
+weir_source *weir_kafka_source(weir_kafka *kafka, weir_error *error)
+{
+    const weir_kafka_settings *settings = &kafka->settings;
+    weir_kafka_names topics = settings->events.count ? settings->events : settings->labels;
+    kafka_source *self = open_source(kafka, topics.items[0], error);
+    if (!self)
+        return NULL;
+    self->stops_at_end = settings->stop_at_end;
+    self->grouped = weir_kafka_is_group(kafka);
+    if (!self->grouped) {
+        read_everything(&self->inbox);
+    } else if (weir_member_join(&self->member, &self->source, &self->inbox, error)) {
+        kafka->member = &self->member;
+    } else {
         source_close(&self->source);
         return NULL;
     }
-    if (self->grouped)
-        kafka->member = &self->member;
-    else
-        read_everything(&self->inbox);
-    weir_buffer_printf(&self->name, "kafka:%s", self->inbox.inputs[0].name);
-    self->source =
-        (weir_source){.calls = &calls, .name = weir_buffer_string(&self->name), .live = true};
     return &self->source;
+}
+
+weir_source *weir_kafka_preview(weir_kafka *kafka, const char *topic, weir_error *error)
+{
+    kafka_source *self = open_source(kafka, topic, error);
+    if (!self)
+        return NULL;
+    self->stops_at_end = true;
+    rd_kafka_topic_partition_list_t *list = weir_inbox_everything(&self->inbox);
+    for (int i = list->cnt; i-- > 0;)
+        if (strcmp(list->elems[i].topic, topic) == 0)
+            list->elems[i].offset = RD_KAFKA_OFFSET_TAIL(PREVIEW_MESSAGES);
+        else
+            rd_kafka_topic_partition_list_del_by_idx(list, i);
+    weir_inbox_assign(&self->inbox, list);
+    rd_kafka_topic_partition_list_destroy(list);
+    return &self->source;
+}
+
+bool weir_kafka_is_group(const weir_kafka *kafka)
+{
+    return kafka->group && kafka->settings.events.count;
 }

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
@@ -31,13 +32,33 @@ int weir_folder_make(const char *folder)
     return mkdir(folder, 0750) == 0 || errno == EEXIST ? 0 : errno;
 }
 
+static bool refuse(const char *folder, int cause, weir_error *error)
+{
+    return weir_fail(error, WEIR_IO_FAILED, "cannot use %s as the state folder: %s", folder,
+                     strerror(cause));
+}
+
+bool weir_folder_is_usable(const char *folder, weir_error *error)
+{
+    char *copy = weir_strdup(folder);
+    char *nearest = copy;
+    struct stat status = {0};
+    while (stat(nearest, &status) != 0 && errno == ENOENT && strcmp(nearest, ".") != 0)
+        nearest = dirname(nearest);
+    if (status.st_mode)
+        errno = ENOTDIR;
+    bool usable = (S_ISDIR(status.st_mode) && access(nearest, W_OK | X_OK) == 0) ||
+                  refuse(folder, errno, error);
+    free(copy);
+    return usable;
+}
+
 int weir_folder_claim(const char *folder, weir_error *error)
 {
     int cause = weir_folder_make(folder);
     int lock = open_folder(folder);
     if (lock < 0) {
-        weir_fail(error, WEIR_IO_FAILED, "cannot use %s as the state folder: %s", folder,
-                  strerror(cause ? cause : errno));
+        refuse(folder, cause ? cause : errno, error);
         return -1;
     }
     for (int tries = 0; tries < LOCK_TRIES; tries++) {

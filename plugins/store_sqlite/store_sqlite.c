@@ -12,6 +12,7 @@
  */
 #include "store_sqlite/store_sqlite.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "ledger/codec.h"
 #include "ledger/meaning.h"
@@ -352,4 +353,27 @@ weir_keeper *weir_store_open(const weir_store_settings *settings, weir_error *er
         return &self->keeper;
     close_store(&self->keeper);
     return NULL;
+}
+
+bool weir_store_inspect(const weir_store_settings *settings, json_t **progress, weir_error *error)
+{
+    *progress = NULL;
+    if (!weir_database_exists(settings->folder))
+        return true;
+    store *self = weir_alloc(1, sizeof *self);
+    self->lock = -1;
+    self->limits.max_memory = settings->max_memory;
+    bool fine = (self->database = weir_database_open(settings->folder, error)) &&
+                check_meaning(self, settings, error);
+    if (fine && weir_folder_is_claimed(settings->folder)) {
+        weir_log(WEIR_LOG_WARNING, "%s is in use by a weir that must stop before another starts",
+                 settings->folder);
+    } else if (fine) {
+        weir_lanes_encode(settings->lanes, settings->lane_count, &self->bytes);
+        fine =
+            weir_head_get(self->database, &self->head, error) && restore(self, &self->bytes, error);
+        *progress = json_incref(self->head.progress);
+    }
+    close_store(&self->keeper);
+    return fine;
 }

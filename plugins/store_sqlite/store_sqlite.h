@@ -17,3 +17,9 @@ typedef struct {
  * is in use, newer, damaged or of another meaning, and leaves it as it was. Copies `settings`.
  */
 weir_keeper *weir_store_open(const weir_store_settings *settings, weir_error *error);
+
+/*
+ * Refuses what weir_store_open would, but changes nothing. `*progress` is that of the last
+ * checkpoint, which the caller frees, or NULL. Of a folder in use, it checks only the meaning.
+ */
+bool weir_store_inspect(const weir_store_settings *settings, json_t **progress, weir_error *error);

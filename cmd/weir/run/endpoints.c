@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "io_file/io_file.h"
 
+#include <stdlib.h>
+
 const char *weir_topic_of(const char *name)
 {
     static const char scheme[] = "kafka:";
@@ -110,4 +112,11 @@ bool weir_run_list_endpoints(weir_run *run, weir_error *error)
               spares(sinks[i], (weir_strings){(char **)settings, WEIR_COUNT(settings)}, error)))
             return false;
     return true;
+}
+
+void weir_run_free_endpoints(weir_run *run)
+{
+    free(run->event_topics.items);
+    free(run->label_topics.items);
+    free(run->output_topics.items);
 }

@@ -143,4 +143,6 @@ void weir_run_close_kafka(weir_run *run)
     weir_buffer_free(&wiring->padded);
     json_decref(wiring->meaning);
     free(wiring);
+    run->kafka = NULL;
+    run->kafka_wiring = NULL;
 }

@@ -56,14 +56,31 @@ static size_t join_memory(const weir_options *options)
     return all - smaller(BUFFERS, all / 2);
 }
 
+static weir_store_settings store_settings(const weir_run *run, const weir_lane_start *lanes,
+                                          const json_t *meaning)
+{
+    return (weir_store_settings){run->options->state, meaning, lanes, run->plan->lane_count,
+                                 join_memory(run->options)};
+}
+
 static bool open_store(weir_run *run, const weir_lane_start *lanes, weir_error *error)
 {
     json_t *meaning = weir_run_meaning(run);
-    weir_store_settings settings = {run->options->state, meaning, lanes, run->plan->lane_count,
-                                    join_memory(run->options)};
+    weir_store_settings settings = store_settings(run, lanes, meaning);
     run->keeper = weir_store_open(&settings, error);
     json_decref(meaning);
     return run->keeper;
+}
+
+bool weir_run_inspect_store(const weir_run *run, json_t **progress, weir_error *error)
+{
+    weir_lane_start lanes[WEIR_MAX_LANES];
+    weir_plan_starts(run->plan, lanes);
+    json_t *meaning = weir_run_meaning(run);
+    weir_store_settings settings = store_settings(run, lanes, meaning);
+    bool fine = weir_store_inspect(&settings, progress, error);
+    json_decref(meaning);
+    return fine;
 }
 
 bool weir_run_open_keeper(weir_run *run, weir_error *error)

@@ -56,6 +56,7 @@ void weir_sink_names(const weir_options *options, const char *names[WEIR_MAX_SIN
 
 /* Lists the topics, and refuses sources and sinks that cannot go together. It opens nothing. */
 bool weir_run_list_endpoints(weir_run *run, weir_error *error);
+void weir_run_free_endpoints(weir_run *run);
 
 /* kafka.c */
 
@@ -91,11 +92,18 @@ weir_job weir_run_job(const weir_run *run);
 bool weir_run_open_keeper(weir_run *run, weir_error *error);
 void weir_run_close_keeper(weir_run *run);
 
+/* weir_store_inspect, for the run's --state. */
+bool weir_run_inspect_store(const weir_run *run, json_t **progress, weir_error *error);
+
 /* sinks.c */
 
 /* Changes no file unless all of them can be used. */
 bool weir_run_open_sinks(weir_run *run, weir_sources events, weir_error *error);
 bool weir_run_close_sinks(weir_run *run, weir_error *error);
+
+/* Whether the outputs are those that a state's `progress` recorded. It changes none. */
+bool weir_run_check_sinks(const weir_run *run, weir_sources events, const json_t *progress,
+                          weir_error *error);
 
 /* reload.c */
 

@@ -109,16 +109,30 @@ static weir_sink *open_sink(weir_run *run, const outputs *all, size_t place, wei
     return sink;
 }
 
-bool weir_run_open_sinks(weir_run *run, weir_sources events, weir_error *error)
+static outputs outputs_of(const weir_run *run, weir_sources events, const json_t *progress)
 {
-    outputs all = {.run = run, .progress = run->keeper ? run->keeper->progress : NULL};
+    outputs all = {.run = run, .progress = progress};
     weir_sink_names(run->options, all.names);
     all.positions = weir_progress_outputs(all.progress);
     all.tracked = run->options->state && weir_sources_repeat(events);
     all.new_inputs = !weir_progress_knows(all.progress, events);
-    if (all.tracked && all.progress && !check_files(&all, error))
+    return all;
+}
+
+bool weir_run_check_sinks(const weir_run *run, weir_sources events, const json_t *progress,
+                          weir_error *error)
+{
+    outputs all = outputs_of(run, events, progress);
+    return !all.tracked || !progress || check_files(&all, error);
+}
+
+bool weir_run_open_sinks(weir_run *run, weir_sources events, weir_error *error)
+{
+    const json_t *progress = run->keeper ? run->keeper->progress : NULL;
+    if (!weir_run_check_sinks(run, events, progress, error))
         return false;
 
+    outputs all = outputs_of(run, events, progress);
     run->routes.only = run->options->only;
     run->routes.errors_diverted = run->options->error_to != NULL;
     for (size_t place = 0; place < WEIR_MAX_SINKS; place++) {

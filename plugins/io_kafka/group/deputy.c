@@ -50,11 +50,6 @@ void weir_deputy_end(weir_deputy *deputy)
     free(deputy->entries.items);
 }
 
-bool weir_kafka_is_group(const weir_kafka *kafka)
-{
-    return kafka->member != NULL;
-}
-
 /* The keeper of a group that has no ledger */
 
 typedef struct {
