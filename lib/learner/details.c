@@ -2,8 +2,9 @@
 #include "learner/report.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-#define SERIES_STEPS 120
+#define SERIES_STEPS 60
 #define CURVE_BINS 40
 
 static json_t *step_json(const weir_survey *survey, const weir_cohort *cohorts, size_t count)
@@ -22,25 +23,43 @@ static json_t *step_json(const weir_survey *survey, const weir_cohort *cohorts, 
     return step;
 }
 
-/* Steps are whole multiples of the oldest slices, so that all but the ends are equally long. */
-static json_t *series_json(const weir_survey *survey)
+/*
+ * Steps are whole multiples of the oldest slices, so that all but the ends are equally long. One
+ * that has barely begun would be all noise, and joins the one before it.
+ */
+static json_t *steps_json(const weir_survey *survey, const weir_timeline *timeline,
+                          const weir_cohort *from, const weir_cohort *end)
 {
-    const weir_timeline *timeline = survey->lane->cohorts;
-    const weir_cohort *from = survey->pool.cohorts, *end = from + survey->pool.count;
-    json_t *series = json_array();
-    if (from < end && from->level == timeline->level_count)
-        from++;
+    json_t *steps = json_array();
     if (from == end)
-        return series;
+        return steps;
     bool unit = timeline->in_events;
-    int64_t step = timeline->levels[from->level].step;
-    int64_t span = survey->lane->state.now.at[unit] - from->slice->sums.oldest.at[unit];
-    step *= span / step / (SERIES_STEPS - 2) + 1;
+    int64_t now = survey->lane->state.now.at[unit], step = timeline->levels[from->level].step;
+    step *= (now - from->slice->sums.oldest.at[unit]) / step / (SERIES_STEPS - 2) + 1;
     for (const weir_cohort *to = from; from < end; from = to) {
         int64_t limit = (weir_floor_divide(from->slice->sums.newest.at[unit] - 1, step) + 1) * step;
-        while (to < end && to->slice->sums.newest.at[unit] <= limit)
+        while (to < end && (to->slice->sums.newest.at[unit] <= limit || now - limit < step / 2))
             to++;
-        json_array_append_new(series, step_json(survey, from, (size_t)(to - from)));
+        json_array_append_new(steps, step_json(survey, from, (size_t)(to - from)));
+    }
+    return steps;
+}
+
+static json_t *series_json(const weir_survey *survey)
+{
+    const weir_learner_lane *lane = survey->lane;
+    json_t *series = json_object();
+    for (size_t i = 0; i < lane->settings.window_count; i++) {
+        const weir_window_setting *window = &lane->settings.windows[i];
+        const weir_timeline *timeline = &lane->timelines[window->span.in_events];
+        size_t level = weir_timeline_level(timeline, window->span.length);
+        weir_cohorts all;
+        weir_cohorts_judge(&all, lane, timeline);
+        const weir_cohort *from = all.cohorts, *end = from + all.count;
+        while (from < end && from->level > level)
+            from++;
+        json_object_set_new(series, window->name, steps_json(survey, timeline, from, end));
+        free(all.cohorts);
     }
     return series;
 }
@@ -115,13 +134,27 @@ static json_t *history_json(const weir_learner_lane *lane)
     return history;
 }
 
+static json_t *turns_json(const weir_lane_state *state)
+{
+    json_t *turns = json_array();
+    for (const weir_turn *turn = state->turns; turn < state->turns + WEIR_TURNS; turn++)
+        if (turn->status[0])
+            json_array_append_new(turns, json_pack("{so ss so?}", "time", weir_time_json(turn->time),
+                                                   "state", turn->status, "reason",
+                                                   json_string(turn->reason)));
+    return turns;
+}
+
 json_t *weir_lane_details(const weir_learner_lane *lane)
 {
     weir_survey *survey = weir_survey_new(lane, true);
-    json_t *details = json_pack("{sosos{soso}so}", "series", series_json(survey), "curves",
-                                curves_json(survey), "sides", weir_side_name(WEIR_PASS),
-                                side_json(survey, WEIR_PASS), weir_side_name(WEIR_FLAG),
-                                side_json(survey, WEIR_FLAG), "history", history_json(lane));
+    char horizon[WEIR_TIME_SIZE];
+    json_t *details = json_pack(
+        "{so so s{so so} so so sb ss?}", "series", series_json(survey), "curves",
+        curves_json(survey), "sides", weir_side_name(WEIR_PASS), side_json(survey, WEIR_PASS),
+        weir_side_name(WEIR_FLAG), side_json(survey, WEIR_FLAG), "history", history_json(lane),
+        "turns", turns_json(&lane->state), "raw", lane->settings.score_kind == WEIR_SCORE_RAW,
+        "horizon", lane->join ? weir_span_format(lane->settings.horizon, horizon) : NULL);
     weir_survey_free(survey);
     return details;
 }

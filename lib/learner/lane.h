@@ -23,6 +23,7 @@
 #include "window/timeline.h"
 
 #define WEIR_PAST_POLICIES 32
+#define WEIR_TURNS 8
 #define WEIR_REASON_SIZE 1024
 
 enum {
@@ -58,6 +59,13 @@ typedef enum {
     WEIR_HOLD_GUARDED
 } weir_hold;
 
+/* A moment at which a lane began to learn, to hold or to be frozen. */
+typedef struct {
+    weir_time time;
+    char status[16]; /* empty if there was no such turn */
+    char reason[WEIR_REASON_SIZE];
+} weir_turn;
+
 /* Plain data. */
 typedef struct {
     weir_moment now;
@@ -79,6 +87,7 @@ typedef struct {
     bool frozen, orphaned;
     uint64_t labels_judged[WEIR_MATCH_KINDS]; /* the join's counts when orphans were last judged */
     char reason[WEIR_REASON_SIZE];
+    weir_turn turns[WEIR_TURNS]; /* from the newest */
 
     /* Without the join, the events whose times are in doubt. */
     weir_pending doubted[32];
@@ -177,6 +186,9 @@ void weir_lane_enforce(weir_learner_lane *lane, weir_policy *policy);
 void weir_lane_log(const weir_learner_lane *lane, weir_log_level level, const char *message);
 
 const char *weir_lane_status(const weir_learner_lane *lane);
+
+/* Remembers that the status became what it is now, and why. */
+void weir_lane_turn(weir_learner_lane *lane, const char *reason);
 
 /* Turns the cells of the archives into a final guess, so that they need not be kept. */
 void weir_lane_close_archives(weir_learner_lane *lane);

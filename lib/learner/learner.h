@@ -56,12 +56,15 @@ json_t *weir_learner_stats(const weir_learner *learner);
 /*
  * More of lane 0, for a page to draw. The caller frees it.
  *
- *   series   up to 120 steps from the oldest, each the `time` of its newest event and a BLOCK
+ *   series   by window: up to 60 steps from the oldest, each a BLOCK and its newest event's `time`
  *   curves   by model: `model`, `knots` as [base, probability], and up to 40 `bins` with their
  *            `base`, `events`, `exposure` and observed `rate`
  *   sides    "passed" and "flagged": `silence`, `labelled` (the share, at maturity), `starved`,
  *            `used` and `left_out` (events), and `delays` as [age in seconds or events, share]
  *   history  recent policies from the newest: `version`, `time`, `threshold` and `evidence`
+ *   turns    recent changes of state from the newest: `time`, `state` and `reason`
+ *   raw      whether scores are
+ *   horizon  as a span, or null without the join
  */
 json_t *weir_learner_details(const weir_learner *learner);
 

@@ -292,12 +292,15 @@ static void explain(const weir_survey *survey, bool enough, char *out, size_t si
 static void log_hold(weir_learner_lane *lane, weir_hold hold)
 {
     weir_lane_state *state = &lane->state;
-    if (hold != state->hold && hold != WEIR_NO_HOLD) {
+    if (hold == state->hold)
+        return;
+    if (hold != WEIR_NO_HOLD) {
         char line[WEIR_REASON_SIZE + 32];
         snprintf(line, sizeof line, "holding the policy: %s", state->reason);
         weir_lane_log(lane, hold == WEIR_HOLD_GUARDED ? WEIR_LOG_WARNING : WEIR_LOG_INFO, line);
     }
     state->hold = hold;
+    weir_lane_turn(lane, state->reason);
 }
 
 static bool refit(weir_learner_lane *lane)

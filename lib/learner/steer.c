@@ -63,7 +63,8 @@ static void resume(weir_learner_lane *lane)
     state->hold = WEIR_NO_HOLD;
     state->labels_at_retune = 0;
     state->reason[0] = '\0';
-    weir_lane_log(lane, WEIR_LOG_INFO, "resumed by an operator");
+    weir_lane_turn(lane, "resumed by an operator");
+    weir_lane_log(lane, WEIR_LOG_INFO, state->turns[0].reason);
 }
 
 bool weir_lane_command(weir_learner_lane *lane, weir_command command, uint32_t version)
@@ -78,6 +79,7 @@ bool weir_lane_command(weir_learner_lane *lane, weir_command command, uint32_t v
     snprintf(lane->state.reason, sizeof lane->state.reason,
              "an operator %s policy %" PRIu32 "; `weir policy resume` lets go",
              command == WEIR_PIN ? "pinned" : "froze", lane->policy->version);
+    weir_lane_turn(lane, lane->state.reason);
     weir_lane_log(lane, WEIR_LOG_INFO, lane->state.reason);
     return command == WEIR_PIN;
 }
@@ -89,4 +91,13 @@ const char *weir_lane_status(const weir_learner_lane *lane)
     if (!lane->settings.retune.length)
         return "static";
     return lane->state.hold == WEIR_NO_HOLD ? "learning" : "holding";
+}
+
+void weir_lane_turn(weir_learner_lane *lane, const char *reason)
+{
+    weir_turn turn = {.time = lane->clock->now}, *turns = lane->state.turns;
+    snprintf(turn.status, sizeof turn.status, "%s", weir_lane_status(lane));
+    snprintf(turn.reason, sizeof turn.reason, "%s", reason);
+    memmove(turns + 1, turns, (WEIR_TURNS - 1) * sizeof *turns);
+    turns[0] = turn;
 }

@@ -4,7 +4,6 @@
 #include "http/metrics.h"
 #include "web/assets.h"
 
-#include <math.h>
 #include <microhttpd.h>
 #include <stdlib.h>
 
@@ -48,11 +47,6 @@ static const char *trouble(const weir_http_subject *subject)
     return NULL;
 }
 
-static double lag_of(const weir_http_subject *subject)
-{
-    return subject->lag ? (double)subject->lag(subject->broker) : NAN;
-}
-
 static weir_reply health_page(const weir_http_subject *subject)
 {
     const char *why = trouble(subject);
@@ -64,7 +58,8 @@ static weir_reply metrics_page(const weir_http_subject *subject)
     weir_reply reply = {.status = MHD_HTTP_OK, .type = WEIR_METRICS_TYPE};
     json_t *stats = weir_watch_view(subject->watch, WEIR_VIEW_STATS);
     weir_pulse pulse = weir_watch_pulse(subject->watch);
-    pulse.meter.lag[0] = lag_of(subject);
+    if (subject->lag)
+        pulse.meter.lag[0] = (double)subject->lag(subject->broker);
     weir_metrics_write(&pulse, stats, subject->score_kind, &reply.body);
     json_decref(stats);
     return reply;
@@ -81,10 +76,11 @@ static weir_reply stats_page(const weir_http_subject *subject)
 static weir_reply dashboard_data(const weir_http_subject *subject)
 {
     json_t *view = weir_watch_view(subject->watch, WEIR_VIEW_DETAILS);
+    json_t *lag = subject->lag ? json_integer(subject->lag(subject->broker)) : NULL;
     json_t *data =
         json_pack("{sO? sO? ss? sb so?}", "stats", json_object_get(view, "stats"), "details",
                   json_object_get(view, "details"), "trouble", trouble(subject), "follows",
-                  weir_watch_pulse(subject->watch).follows, "lag", json_real(lag_of(subject)));
+                  weir_watch_pulse(subject->watch).follows, "lag", lag);
     json_decref(view);
     return json_reply(weir_must(data), 12);
 }

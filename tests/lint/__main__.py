@@ -22,6 +22,8 @@ def project_files(paths: list[str]) -> list[str]:
 def language(name: str) -> str:
     if name.endswith((".c", ".h", ".cpp")):
         return "c"
+    if name.endswith(".js"):
+        return "javascript"
     with open(name, "rb") as file:
         first = file.readline()
     interpreter = first if first.startswith(b"#!") else b""
@@ -31,8 +33,9 @@ def language(name: str) -> str:
 
 
 def commands(files: list[str], rewrite: bool) -> list[list[str]]:
-    c, python, shell = (
-        [name for name in files if language(name) == wanted] for wanted in ("c", "python", "shell")
+    c, python, shell, javascript = (
+        [name for name in files if language(name) == wanted]
+        for wanted in ("c", "python", "shell", "javascript")
     )
     module = [sys.executable, "-m"]
     if rewrite:
@@ -44,6 +47,7 @@ def commands(files: list[str], rewrite: bool) -> list[list[str]]:
             ([*module, "black", "--quiet", "--check", "--diff"], python),
             ([*module, "flake8"], python),
             (["shellcheck", "--external-sources"], shell),
+            (["eslint"], javascript),
             (["clang-format-19", "--dry-run", "--Werror"], c),
         ]
         tidy = ["clang-tidy-19", "--quiet", "-p", "build/lint"]
