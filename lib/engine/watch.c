@@ -18,6 +18,7 @@ struct weir_watch {
     struct {
         json_t *json;
         weir_time made;
+        weir_time deadline; /* which all who wait for it share */
         atomic_bool wanted;
     } views[WEIR_VIEW_COUNT];
 };
@@ -85,13 +86,13 @@ json_t *weir_watch_view(weir_watch *watch, weir_view view)
 {
     pthread_mutex_lock(&watch->lock);
     weir_time now = weir_steady_clock();
-    /* If it is wanted already, an earlier viewer has waited in vain. */
     if (now - watch->views[view].made > FRESH && !watch->views[view].wanted) {
         watch->views[view].wanted = true;
-        while (watch->views[view].wanted &&
-               weir_wait_until(&watch->shown, &watch->lock, now + LONGEST_WAIT))
-            continue;
+        watch->views[view].deadline = now + LONGEST_WAIT;
     }
+    while (watch->views[view].wanted &&
+           weir_wait_until(&watch->shown, &watch->lock, watch->views[view].deadline))
+        continue;
     json_t *json = json_incref(watch->views[view].json);
     pthread_mutex_unlock(&watch->lock);
     return json;
