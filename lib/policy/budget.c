@@ -9,6 +9,8 @@
  * The lowest bid that passes is the price. It is found anew for each bid, so it rises when flags go
  * too fast and falls as a period runs out, and a wrong forecast is made up for while there is time.
  *
+ * Where times stand still, as dates do, `stamps` says how far into the period an event is.
+ *
  * Only `spending` guards the count, and it knows nothing of forecasts. Each event is set against
  * its own period and place, so a late or wild time misleads no decision but its own.
  *
@@ -21,6 +23,7 @@
 #include "policy/ranking.h"
 #include "policy/saved.h"
 #include "policy/spending.h"
+#include "policy/stamps.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,6 +36,10 @@
 #define MOST_CREDIT 1000 /* flags that a share can save up */
 #define FADE_STEP 8      /* flags earned by a share between two fadings */
 #define ROUNDING 1e-9    /* ten tenths of a flag are a flag */
+
+/* On a first bare date, a day is guessed to hold this many events for each flag and each so far. */
+#define EVENTS_PER_FLAG 30
+#define EVENTS_PER_EVENT 2
 
 /* In microseconds, some 2,000 years. Times beyond share a period, and no sum overflows. */
 #define FARTHEST (INT64_C(1) << 56)
@@ -52,6 +59,7 @@ struct weir_budget {
     };
     weir_ranking ranking;
     weir_pace pace;
+    weir_stamps stamps;
     weir_spending spending;
 };
 
@@ -76,9 +84,15 @@ static int64_t period_of(const weir_budget *budget)
     return weir_budget_period(budget->allowance.period, budget->position);
 }
 
+static double rest_of_period(const weir_budget *budget)
+{
+    return (double)((period_of(budget) + 1) * budget->allowance.period.length - budget->position);
+}
+
 static double place_of(const weir_budget *budget)
 {
-    return (double)budget->position / (double)budget->allowance.period.length;
+    double lag = weir_stamps_lag(&budget->stamps, rest_of_period(budget));
+    return ((double)budget->position + lag) / (double)budget->allowance.period.length;
 }
 
 static void start(weir_budget *budget, const weir_allowance *allowance)
@@ -146,12 +160,14 @@ static void earn(weir_budget *budget)
 void weir_budget_see(weir_budget *budget, weir_time time)
 {
     budget->events++;
-    if (!by_count(budget))
+    if (!by_count(budget)) {
         earn(budget);
-    else if (budget->allowance.period.in_events)
+    } else if (budget->allowance.period.in_events) {
         budget->position++;
-    else if (time != WEIR_NO_TIME)
+    } else if (time != WEIR_NO_TIME) {
         budget->position = within_reach(time);
+        weir_stamps_see(&budget->stamps, budget->position);
+    }
 }
 
 static double flags_left(const weir_budget *budget)
@@ -171,6 +187,12 @@ static double room_above(const weir_budget *budget, double left)
         double reserve = fmin(sqrt(budget->earned * (1 - share) / 2), MOST_CREDIT / 2.0);
         return budget->events * share * left / fmax(reserve, 1);
     }
+    if (weir_stamps_on_first_date(&budget->stamps)) {
+        double days = fmax(rest_of_period(budget) / (double)WEIR_DAY, 1);
+        double events = EVENTS_PER_FLAG * (double)budget->allowance.count +
+                        (EVENTS_PER_EVENT * days - 1) * budget->stamps.count;
+        return budget->events * (left - HELD_BACK) / events;
+    }
     double to_come = weir_pace_ahead(&budget->pace, place_of(budget));
     return to_come > 0 ? weir_ranking_total(&budget->ranking) * (left - HELD_BACK) / to_come
                        : INFINITY;
@@ -178,7 +200,8 @@ static double room_above(const weir_budget *budget, double left)
 
 bool weir_budget_bid(weir_budget *budget, double worth)
 {
-    double passed = by_count(budget) ? weir_pace_see(&budget->pace, place_of(budget)) : 0;
+    bool paced = by_count(budget) && !weir_stamps_on_first_date(&budget->stamps);
+    double passed = paced ? weir_pace_see(&budget->pace, place_of(budget)) : 0;
     if (passed > 0) {
         double count = (double)budget->allowance.count;
         fade(budget, passed * count, fmax(COUNT_MEMORY, count));
@@ -249,12 +272,12 @@ json_t *weir_budget_describe(const weir_budget *budget)
 json_t *weir_budget_save(const weir_budget *budget)
 {
     weir_span period = budget->allowance.period;
-    return weir_must(
-        json_pack("{sI sb sI so so so so}", "period", (json_int_t)period.length, "in_events",
-                  period.in_events, "position", (json_int_t)budget->position, "sums",
-                  weir_numbers_save(budget->sums, WEIR_COUNT(budget->sums)), "ranking",
-                  weir_ranking_save(&budget->ranking), "pace", weir_pace_save(&budget->pace),
-                  "spending", weir_spending_save(&budget->spending)));
+    return weir_must(json_pack(
+        "{sI sb sI so so so so so}", "period", (json_int_t)period.length, "in_events",
+        period.in_events, "position", (json_int_t)budget->position, "sums",
+        weir_numbers_save(budget->sums, WEIR_COUNT(budget->sums)), "ranking",
+        weir_ranking_save(&budget->ranking), "pace", weir_pace_save(&budget->pace), "stamps",
+        weir_stamps_save(&budget->stamps), "spending", weir_spending_save(&budget->spending)));
 }
 
 bool weir_budget_load(weir_budget *budget, const json_t *saved)
@@ -270,6 +293,7 @@ bool weir_budget_load(weir_budget *budget, const json_t *saved)
                            WEIR_COUNT(loaded.sums)) ||
         !weir_ranking_load(&loaded.ranking, json_object_get(saved, "ranking")) ||
         !weir_pace_load(&loaded.pace, json_object_get(saved, "pace")) ||
+        !weir_stamps_load(&loaded.stamps, json_object_get(saved, "stamps")) ||
         !weir_spending_load(&loaded.spending, json_object_get(saved, "spending")))
         return false;
     loaded.allowance.period = (weir_span){length, in_events};

@@ -144,13 +144,7 @@ double weir_pace_ahead(const weir_pace *pace, double place)
     double level = level_of(pace);
     int64_t number = slot_number(place * SLOTS);
     size_t slot = slot_of(number);
-    double due = level * shape_at(pace, slot);
-    double rest = due * ((double)(number + 1) - place * SLOTS);
-
-    /* Where times stand still, as dates do, the count tells how far the slot has got. */
-    bool standing = place * SLOTS == pace->clock && pace->periods > 0;
-    if (standing && due - pace->counts[slot] < rest)
-        rest = due > pace->counts[slot] ? due - pace->counts[slot] : 0;
+    double rest = level * shape_at(pace, slot) * ((double)(number + 1) - place * SLOTS);
     return rest + level * pace->ahead[slot + 1];
 }
 

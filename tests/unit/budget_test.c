@@ -11,7 +11,7 @@
 #include <stdlib.h>
 
 #define EVENTS 120000
-#define HOURS(count) ((weir_span){(count)*WEIR_HOUR, false})
+#define HOURS(count) ((weir_span){(count) * WEIR_HOUR, false})
 
 typedef enum {
     STEADY = 0,
@@ -20,6 +20,7 @@ typedef enum {
     DRIFT = 4,
     TIES = 8,
     DISORDER = 16, /* late and wild times */
+    DATES = 32,    /* times are bare dates */
 } trait;
 
 static weir_event events[EVENTS];
@@ -49,8 +50,9 @@ static void generate(unsigned traits)
         if (traits & DISORDER)
             off =
                 i % 50 == 7 ? 90 * (weir_random_unit(&random) - 0.5) : -fabs(normal(&random)) / 2e3;
+        double shown = traits & DATES ? floor(day) : day + off;
         events[i] = (weir_event){.id = i + 1,
-                                 .time = (weir_time)((day + off) * (double)WEIR_DAY),
+                                 .time = (weir_time)(shown * (double)WEIR_DAY),
                                  .score = p,
                                  .base = p,
                                  .costs = {.fp = 5, .fn = amount, .tp = 5}};
@@ -156,6 +158,21 @@ static void a_count_wins_nearly_all_that_hindsight_would(void **state)
     }
 }
 
+static void bare_dates_pace_a_count_too(void **state)
+{
+    (void)state;
+    generate(DATES | DRIFT);
+    weir_settings settings = capped((weir_allowance){.count = 300, .period = HOURS(24)});
+    decide_all(&settings, &starting);
+    assert_true(savings_won(300, HOURS(24)) > 0.9);
+    /* Of a first date, nothing says how many events it will bring. */
+    for (size_t i = 0; i < EVENTS; i++)
+        events[i].time = 100 * WEIR_DAY;
+    settings.budget.count = 1000;
+    assert_true(decide_all(&settings, &starting) > 600);
+    assert_true(savings_won(1000, HOURS(24)) > 0.4);
+}
+
 static void a_share_holds_at_every_moment(void **state)
 {
     (void)state;
@@ -212,9 +229,10 @@ static void the_count_outranks_exploration_in_any_order_of_times(void **state)
 static void a_restart_changes_no_decision(void **state)
 {
     (void)state;
-    generate(CYCLES | DISORDER);
-    const weir_allowance budgets[] = {{.count = 20, .period = HOURS(1)}, {.share = 0.02}};
+    const weir_allowance budgets[] = {
+        {.count = 20, .period = HOURS(1)}, {.share = 0.02}, {.count = 200, .period = HOURS(24)}};
     for (size_t j = 0; j < WEIR_COUNT(budgets); j++) {
+        generate(j < 2 ? CYCLES | DISORDER : DATES);
         weir_settings settings = capped(budgets[j]);
         settings.explore = 0.01;
         decide_all(&settings, &blind);
@@ -263,7 +281,8 @@ static void damaged_state_is_refused(void **state)
     (void)state;
     weir_settings settings = capped((weir_allowance){.count = 3, .period = HOURS(1)});
     weir_decider *decider = weir_decider_new(&settings);
-    static const char *const keys[] = {"period", "position", "sums", "ranking", "pace", "spending"};
+    static const char *const keys[] = {"period", "position", "sums",    "ranking",
+                                       "pace",   "stamps",   "spending"};
     for (size_t i = 0; i < WEIR_COUNT(keys); i++) {
         json_t *saved = weir_decider_save(decider);
         json_object_set_new(json_object_get(saved, "budget"), keys[i], json_pack("[[ii]]", 1, 1));
@@ -341,6 +360,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_count_wins_nearly_all_that_hindsight_would),
+        cmocka_unit_test(bare_dates_pace_a_count_too),
         cmocka_unit_test(a_share_holds_at_every_moment),
         cmocka_unit_test(an_ample_budget_changes_nothing),
         cmocka_unit_test(without_costs_the_highest_scores_win),

@@ -249,6 +249,13 @@ static void damage_is_named(void **state)
     weir_policy_free(policy);
 }
 
+static void a_fixed_fee_is_expected_exactly(void **state)
+{
+    (void)state;
+    for (int i = 0; i <= 1000; i++)
+        assert_true(weir_expected_cost(&(weir_costs){.fp = 5, .tp = 5}, WEIR_FLAG, i / 1e3) == 5);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -262,6 +269,7 @@ int main(void)
         cmocka_unit_test(segments_fall_back_but_models_do_not),
         cmocka_unit_test(a_stored_policy_comes_back_bit_for_bit),
         cmocka_unit_test(damage_is_named),
+        cmocka_unit_test(a_fixed_fee_is_expected_exactly),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
