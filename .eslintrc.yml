@@ -17,3 +17,5 @@ rules:
     - {property: outerHTML}
     - {property: insertAdjacentHTML}
     - {object: document, property: write}
+overrides:
+  - {files: plugins/http/dashboard/*.js, parserOptions: {sourceType: module}}

@@ -18,7 +18,8 @@ The page stays up when the payments end. Ctrl-C stops it.
 END
 
 {
-    "$weir" sample --count 1728000 --rate 6000 --speed 8640 --drift 2.5 --delay 2h --outage 36h
+    "$weir" sample --count 1728000 --rate 6000 --speed 8640 --drift 2.5 --delay 2h --outage 36h \
+        --start now
     sleep infinity
 } | "$weir" --cost-fp 5 --cost-tp 5 --cost-fn amount \
     --horizon 1d --retune 1h --retune-window 3d --window 12d,2d,6h --segment country \

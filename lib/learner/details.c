@@ -7,6 +7,15 @@
 #define SERIES_STEPS 60
 #define CURVE_BINS 40
 
+/* Takes over a block. */
+static json_t *cost_alone(json_t *block)
+{
+    json_t *brief = json_pack("{sO sO}", "events", json_object_get(block, "events"), "cost",
+                              json_object_get(json_object_get(block, "estimated"), "cost"));
+    json_decref(block);
+    return brief;
+}
+
 static json_t *step_json(const weir_survey *survey, const weir_cohort *cohorts, size_t count)
 {
     weir_estimate *estimate = weir_estimate_new(survey, false);
@@ -19,13 +28,15 @@ static json_t *step_json(const weir_survey *survey, const weir_cohort *cohorts, 
     weir_estimate_read(estimate, 0, &guess);
     weir_estimate_free(estimate);
     json_t *step = weir_block_json(survey, &tally, &guess);
+    if (survey->lane->shadow)
+        step = cost_alone(step);
     json_object_set_new(step, "time", weir_time_json(cohorts[count - 1].slice->sums.newest.at[0]));
     return step;
 }
 
 /*
- * Steps are whole multiples of the oldest slices, so that all but the ends are equally long. One
- * that has barely begun would be all noise, and joins the one before it.
+ * Steps are whole multiples of the oldest slices, so that all but the ends are equally long. An
+ * end of under half a step would be all noise, and joins its neighbour.
  */
 static json_t *steps_json(const weir_survey *survey, const weir_timeline *timeline,
                           const weir_cohort *from, const weir_cohort *end)
@@ -34,10 +45,13 @@ static json_t *steps_json(const weir_survey *survey, const weir_timeline *timeli
     if (from == end)
         return steps;
     bool unit = timeline->in_events;
-    int64_t now = survey->lane->state.now.at[unit], step = timeline->levels[from->level].step;
-    step *= (now - from->slice->sums.oldest.at[unit]) / step / (SERIES_STEPS - 2) + 1;
+    int64_t start = from->slice->sums.oldest.at[unit], now = survey->lane->state.now.at[unit];
+    int64_t step = timeline->levels[from->level].step;
+    step *= (now - start) / step / (SERIES_STEPS - 2) + 1;
     for (const weir_cohort *to = from; from < end; from = to) {
         int64_t limit = (weir_floor_divide(from->slice->sums.newest.at[unit] - 1, step) + 1) * step;
+        if (limit - start < step / 2)
+            limit += step;
         while (to < end && (to->slice->sums.newest.at[unit] <= limit || now - limit < step / 2))
             to++;
         json_array_append_new(steps, step_json(survey, from, (size_t)(to - from)));
@@ -139,22 +153,35 @@ static json_t *turns_json(const weir_lane_state *state)
     json_t *turns = json_array();
     for (const weir_turn *turn = state->turns; turn < state->turns + WEIR_TURNS; turn++)
         if (turn->status[0])
-            json_array_append_new(turns, json_pack("{so ss so?}", "time", weir_time_json(turn->time),
-                                                   "state", turn->status, "reason",
-                                                   json_string(turn->reason)));
+            json_array_append_new(
+                turns, json_pack("{so ss so?}", "time", weir_time_json(turn->time), "state",
+                                 turn->status, "reason", json_string(turn->reason)));
     return turns;
+}
+
+static json_t *span_json(weir_span span)
+{
+    return span.in_events ? json_pack("{sI}", "events", (json_int_t)span.length)
+                          : json_pack("{sf}", "seconds", (double)span.length / WEIR_SECOND);
+}
+
+json_t *weir_lane_series(const weir_learner_lane *lane)
+{
+    weir_survey *survey = weir_survey_new(lane, true);
+    json_t *series = series_json(survey);
+    weir_survey_free(survey);
+    return series;
 }
 
 json_t *weir_lane_details(const weir_learner_lane *lane)
 {
     weir_survey *survey = weir_survey_new(lane, true);
-    char horizon[WEIR_TIME_SIZE];
     json_t *details = json_pack(
-        "{so so s{so so} so so sb ss?}", "series", series_json(survey), "curves",
+        "{so so s{so so} so so sb so?}", "series", series_json(survey), "curves",
         curves_json(survey), "sides", weir_side_name(WEIR_PASS), side_json(survey, WEIR_PASS),
         weir_side_name(WEIR_FLAG), side_json(survey, WEIR_FLAG), "history", history_json(lane),
         "turns", turns_json(&lane->state), "raw", lane->settings.score_kind == WEIR_SCORE_RAW,
-        "horizon", lane->join ? weir_span_format(lane->settings.horizon, horizon) : NULL);
+        "horizon", lane->join ? span_json(lane->settings.horizon) : NULL);
     weir_survey_free(survey);
     return details;
 }

@@ -187,5 +187,11 @@ json_t *weir_learner_stats(const weir_learner *learner)
 
 json_t *weir_learner_details(const weir_learner *learner)
 {
-    return weir_lane_details(weir_learner_read_lane(learner, 0));
+    json_t *details = weir_lane_details(weir_learner_read_lane(learner, 0));
+    json_t *shadows = json_object();
+    for (size_t i = 1; i < learner->lane_count; i++)
+        json_object_set_new(shadows, learner->lanes[i]->settings.name,
+                            weir_lane_series(weir_learner_read_lane(learner, i)));
+    json_object_set_new(details, "shadows", shadows);
+    return details;
 }

@@ -54,9 +54,10 @@ uint64_t weir_learner_held(const weir_learner *learner);
 json_t *weir_learner_stats(const weir_learner *learner);
 
 /*
- * More of lane 0, for a page to draw. The caller frees it.
+ * More, of lane 0 unless it says otherwise, for a page to draw. The caller frees it.
  *
  *   series   by window: up to 60 steps from the oldest, each a BLOCK and its newest event's `time`
+ *   shadows  by name: their series, with only `time`, `events` and the estimated `cost`
  *   curves   by model: `model`, `knots` as [base, probability], and up to 40 `bins` with their
  *            `base`, `events`, `exposure` and observed `rate`
  *   sides    "passed" and "flagged": `silence`, `labelled` (the share, at maturity), `starved`,
@@ -64,7 +65,7 @@ json_t *weir_learner_stats(const weir_learner *learner);
  *   history  recent policies from the newest: `version`, `time`, `threshold` and `evidence`
  *   turns    recent changes of state from the newest: `time`, `state` and `reason`
  *   raw      whether scores are
- *   horizon  as a span, or null without the join
+ *   horizon  its `seconds` or `events`; null without the join
  */
 json_t *weir_learner_details(const weir_learner *learner);
 

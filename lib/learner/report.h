@@ -17,4 +17,5 @@ json_t *weir_block_json(const weir_survey *survey, const weir_tally *tally,
 void weir_lane_report(const weir_learner_lane *lane, json_t *stats);
 
 /* See weir_learner_details. */
+json_t *weir_lane_series(const weir_learner_lane *lane);
 json_t *weir_lane_details(const weir_learner_lane *lane);

@@ -1,6 +1,7 @@
 /*
  * The build embeds each .html, .css and .js file under cmd/, plugins/ and lib/: NAME.EXT becomes a
- * weir_text called weir_asset_NAME_EXT, which its user declares. These are the ones all pages share.
+ * weir_text called weir_asset_NAME_EXT, which its user declares. These are the ones all pages
+ * share.
  */
 #pragma once
 

@@ -7,9 +7,9 @@
  *
  *   spec    {title, note, x: AXIS, y: AXIS, series: [SERIES], marks: [{x, label}], height, empty}
  *           `marks` are labelled verticals, and `empty` is what to say when there is no data.
- *   AXIS    {label, scale: "linear" | "log" | "time", min, max, format}
+ *   AXIS    {label, scale: "linear" | "log" | "time", min, max, format, ticks}
  *           Times are in milliseconds and shown in UTC. A linear y axis includes 0 unless it has a
- *           `min`. `format` turns a number into text.
+ *           `min`. `format` turns a number into text, and `ticks` lists the values to name.
  *   SERIES  {name, kind, data, colour, dashed}
  *           kind    "line" (the default), "step" (a value holds until the next x) or "points"
  *           data    [[x, y], ...]; [x, y, low, high] adds a band, or a bar to a point.
@@ -51,8 +51,12 @@ const weir = (() => {
   }
 
   function duration(seconds) {
-    const units = [[DAY, "d"], [HOUR, "h"], [MINUTE, "min"]];
-    const [size, name] = units.find(([size]) => seconds * SECOND >= 2 * size) || [SECOND, "s"];
+    const units = [
+      [DAY, "d"],
+      [HOUR, "h"],
+      [MINUTE, "min"],
+    ];
+    const [size, name] = units.find(([size]) => seconds * SECOND >= size) || [SECOND, "s"];
     return `${number(Number(((seconds * SECOND) / size).toFixed(1)))} ${name}`;
   }
 
@@ -160,12 +164,15 @@ const weir = (() => {
   }
 
   // `share` tells how far along the axis a value lies, from 0 to 1.
-  function axis(spec, values, mostTicks, isVertical) {
+  function axis(spec, data, mostTicks, isVertical) {
     const { ticks, write, warp } = SCALES[spec.scale || "linear"];
-    const [low, high] = extent(spec, values, isVertical);
+    const [low, high] = extent(spec, data, isVertical);
     const made = ticks(low, high, Math.max(mostTicks, 2));
+    const values = spec.ticks
+      ? spec.ticks.filter((tick) => tick >= low && tick <= high)
+      : made.values;
     return {
-      ticks: made.values.map((value) => ({ value, text: (spec.format || made.write)(value) })),
+      ticks: values.map((value) => ({ value, text: (spec.format || made.write)(value) })),
       write: spec.format || write,
       share: (value) => (warp(value) - warp(low)) / (warp(high) - warp(low)),
     };
@@ -175,7 +182,12 @@ const weir = (() => {
   function layOut(spec, width) {
     const points = spec.series.flatMap((series) => series.runs.flat());
     const marked = spec.marks.map((mark) => mark.x);
-    const y = axis(spec.y, points.flatMap((point) => point.slice(1)), spec.height / 42, true);
+    const y = axis(
+      spec.y,
+      points.flatMap((point) => point.slice(1)),
+      spec.height / 42,
+      true,
+    );
     const left = 12 + LETTER * Math.max(2, ...y.ticks.map((tick) => tick.text.length));
     const right = width - 16;
     const x = axis(spec.x, points.map((point) => point[0]).concat(marked), (right - left) / 70);
@@ -242,7 +254,11 @@ const weir = (() => {
         return [...corner, at(point[0], point[column])];
       });
     const path = (kind, pieces) => shape("path", { class: kind, d: pieces.join("") });
-    const dots = (points) => path("dots", points.map((point) => `M${at(point[0], point[1])}h0`));
+    const dots = (points) =>
+      path(
+        "dots",
+        points.map((point) => `M${at(point[0], point[1])}h0`),
+      );
     const banded = series.runs.flatMap((run) =>
       runsOf(run, (point) => Number.isFinite(point[2]) && Number.isFinite(point[3])),
     );
@@ -253,7 +269,10 @@ const weir = (() => {
         ? [path("bars", banded.flat().map(bar)), dots(series.runs.flat())]
         : [
             path("band", banded.map(band)),
-            path("line", series.runs.map((run) => `M${trace(run, 1).join("L")}`)),
+            path(
+              "line",
+              series.runs.map((run) => `M${trace(run, 1).join("L")}`),
+            ),
             dots(series.runs.filter((run) => run.length === 1).flat()),
           ];
     return shape("g", { class: series.classes }, ...parts);

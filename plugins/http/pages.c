@@ -15,6 +15,10 @@
 extern const weir_text weir_asset_dashboard_html;
 extern const weir_text weir_asset_dashboard_css;
 extern const weir_text weir_asset_dashboard_js;
+extern const weir_text weir_asset_figures_js;
+extern const weir_text weir_asset_plots_js;
+extern const weir_text weir_asset_tables_js;
+extern const weir_text weir_asset_verdicts_js;
 
 weir_reply weir_plain_reply(unsigned status, const char *line)
 {
@@ -103,6 +107,10 @@ static const struct {
     {"/", TEXT("html"), &weir_asset_dashboard_html},
     {"/dashboard.css", TEXT("css"), &weir_asset_dashboard_css},
     {"/dashboard.js", TEXT("javascript"), &weir_asset_dashboard_js},
+    {"/figures.js", TEXT("javascript"), &weir_asset_figures_js},
+    {"/plots.js", TEXT("javascript"), &weir_asset_plots_js},
+    {"/tables.js", TEXT("javascript"), &weir_asset_tables_js},
+    {"/verdicts.js", TEXT("javascript"), &weir_asset_verdicts_js},
     {"/charts.css", TEXT("css"), &weir_asset_charts_css},
     {"/charts.js", TEXT("javascript"), &weir_asset_charts_js},
 };
