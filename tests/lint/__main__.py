@@ -47,7 +47,7 @@ def commands(files: list[str], rewrite: bool) -> list[list[str]]:
             ([*module, "black", "--quiet", "--check", "--diff"], python),
             ([*module, "flake8"], python),
             (["shellcheck", "--external-sources"], shell),
-            (["eslint"], javascript),
+            (["eslint", "--format", "unix"], javascript),
             (["clang-format-19", "--dry-run", "--Werror"], c),
         ]
         tidy = ["clang-tidy-19", "--quiet", "-p", "build/lint"]
