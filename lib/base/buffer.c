@@ -26,6 +26,16 @@ void weir_buffer_printf(weir_buffer *buffer, const char *format, ...)
     buffer->size += size;
 }
 
+/* Shrinks rather than frees: after a large free, glibc keeps such blocks in its heap for good. */
+void weir_buffer_clear(weir_buffer *buffer)
+{
+    buffer->size = 0;
+    if (buffer->capacity > WEIR_OUTSIZE) {
+        buffer->capacity = 0;
+        weir_buffer_grow(buffer, 0);
+    }
+}
+
 void weir_buffer_free(weir_buffer *buffer)
 {
     free(buffer->data);

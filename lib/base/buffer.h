@@ -17,6 +17,12 @@ void weir_buffer_grow(weir_buffer *buffer, size_t more);
 void weir_buffer_printf(weir_buffer *buffer, const char *format, ...) WEIR_PRINTF(2);
 void weir_buffer_free(weir_buffer *buffer);
 
+/* A buffer larger than this holds one long record, and should not stay so large. */
+#define WEIR_OUTSIZE ((size_t)4 << 20)
+
+/* Empties it, and gives back the memory of one that is outsize. */
+void weir_buffer_clear(weir_buffer *buffer);
+
 /* Returns the end of the bytes, with room for `more`. The caller adds what it wrote to `size`. */
 static inline char *weir_buffer_reserve(weir_buffer *buffer, size_t more)
 {

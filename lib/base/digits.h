@@ -9,6 +9,13 @@ typedef double weir_doubles __attribute__((vector_size(sizeof(weir_bits))));
 
 #define WEIR_EACH_BYTE UINT64_C(0x0101010101010101)
 
+/* Whether eight bytes are all digits. Adding 6 carries out of a nibble that is over 9. */
+WEIR_VECTOR bool weir_are_digits(const char *at)
+{
+    uint64_t values = weir_load_word(at) ^ '0' * WEIR_EACH_BYTE;
+    return !((values | (values + 6 * WEIR_EACH_BYTE)) & 0xf0 * WEIR_EACH_BYTE);
+}
+
 /* The value of `count` digits, from 0 to 8, joined by pairs, fours and eights. Reads 8 bytes. */
 WEIR_VECTOR uint64_t weir_eight_digits(const char *at, size_t count)
 {

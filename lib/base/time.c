@@ -1,6 +1,7 @@
 #include "base/time.h"
 
 #include "base/date.h"
+#include "base/digits.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/utf8.h"
@@ -58,35 +59,57 @@ bool weir_time_of_number(double number, weir_time *time, weir_error *error)
     return true;
 }
 
-/* Nanoseconds are past a double's precision, so plain digits are read as an integer. */
-static bool read_whole(weir_text text, uint64_t *whole)
+/* Adds digits to `*whole` while there are any, and returns their end. They must fit it. */
+static inline const char *read_digits(const char *at, const char *end, uint64_t *whole)
 {
+    for (; end - at >= 8 && weir_are_digits(at); at += 8)
+        *whole = *whole * 100000000 + weir_eight_digits(at, 8);
+    for (; at < end && weir_is_digit(*at); at++)
+        *whole = *whole * 10 + (uint64_t)(*at - '0');
+    return at;
+}
+
+/*
+ * Reads plain digits, or seconds with up to six decimals, as integers: that is quick, and
+ * nanoseconds are past a double's precision.
+ */
+static inline bool read_epoch(weir_text text, weir_time *time)
+{
+    static const uint32_t units[] = {1000000, 100000, 10000, 1000, 100, 10, 1};
     if (text.size == 0 || text.size > 19)
         return false;
-    uint64_t digits = 0;
-    for (size_t i = 0; i < text.size; i++) {
-        if (!weir_is_digit(text.data[i]))
-            return false;
-        digits = digits * 10 + (uint64_t)(text.data[i] - '0');
+    const char *end = text.data + text.size;
+    uint64_t whole = 0;
+    uint64_t fraction = 0;
+    const char *point = read_digits(text.data, end, &whole);
+    if (point == end) {
+        *time = of_whole(whole);
+        return true;
     }
-    *whole = digits;
+    size_t decimals = (size_t)(end - point - 1);
+    if (*point != '.' || point == text.data || decimals > 6 || whole >= MOST_SECONDS ||
+        read_digits(point + 1, end, &fraction) != end)
+        return false;
+    *time = of_whole(whole) + (weir_time)(fraction * units[decimals]);
     return true;
 }
 
-bool weir_time_parse(weir_text text, weir_time *time, weir_error *error)
+__attribute__((noinline)) static bool parse_any(weir_text text, weir_time *time, weir_error *error)
 {
     if (weir_epoch_parse_usual(text, time) || weir_date_parse_usual(text, time))
         return true;
     text = weir_text_strip(text);
-    uint64_t whole;
-    if (read_whole(text, &whole)) {
-        *time = of_whole(whole);
+    if (read_epoch(text, time))
         return true;
-    }
     double number;
     if (weir_number_parse(text, &number))
         return weir_time_of_number(number, time, error);
     return weir_date_parse(text, time, error);
+}
+
+bool weir_time_parse(weir_text text, weir_time *time, weir_error *error)
+{
+    return read_epoch(text, time) || parse_any(text, time, error);
 }
 
 const char *weir_time_format(weir_time time, char out[WEIR_TIME_SIZE])

@@ -432,8 +432,7 @@ static uint64_t scan_records(reader *in, weir_text bytes)
     prices.filled = 0;
     weir_cursor cursor = {bytes.data, bytes.data + bytes.size, 0};
     while (cursor.next < cursor.end) {
-        if (in->format->scan_stretch)
-            in->format->scan_stretch(in->scanner, &cursor, batch->stretch);
+        in->format->scan_stretch(in->scanner, &cursor, batch->stretch);
         if (batch->stretch->count) {
             read_stretch(in, batch->stretch, &prices);
             continue;

@@ -136,10 +136,10 @@ typedef struct {
     void (*enter)(void *scanner, const weir_piece *piece);
     /*
      * Scans as many records as it can at once. It takes none if the next is out of the ordinary,
-     * and only then is `scan` called, once. May be NULL.
+     * and only then is `scan` called, once.
      */
     void (*scan_stretch)(void *scanner, weir_cursor *cursor, weir_stretch *stretch);
-    /* Scans the next record. `values` has a slot for each field, and is the same on each call. */
+    /* Scans the next record. `values` has a slot for each field. */
     weir_scan (*scan)(void *scanner, weir_cursor *cursor, weir_record *record, weir_value *values,
                       weir_error *error);
     /* Scans a message that holds one record. */

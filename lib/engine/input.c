@@ -8,8 +8,10 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* A batch and its rows stay in a core's own cache from reading to writing. */
-#define READ_SIZE ((size_t)192 << 10)
+/* A batch and its rows should stay in a core's own cache from reading to writing. */
+#define LEAST_READ ((size_t)32 << 10)
+#define MOST_READ ((size_t)512 << 10)
+#define USUAL_ROWS 2048
 
 struct weir_input {
     weir_sources list;
@@ -23,6 +25,7 @@ struct weir_input {
     bool ended;       /* this source has no more */
     weir_buffer rest; /* read and not cut, from `rest_start` on */
     size_t rest_start;
+    size_t read_size;
 
     weir_place *read_before; /* by source; NULL unless tracked */
     XXH3_state_t *hash;
@@ -33,6 +36,7 @@ weir_input *weir_input_new(weir_sources sources, const weir_shape *shape)
     weir_input *input = weir_alloc(1, sizeof *input);
     input->list = sources;
     input->shape = shape;
+    input->read_size = LEAST_READ;
     return input;
 }
 
@@ -151,7 +155,7 @@ static void swap(weir_buffer *a, weir_buffer *b)
 static bool read_and_cut(weir_input *input, size_t most, weir_batch *batch, weir_error *error)
 {
     weir_source *source = source_of(input);
-    if (input->rest_start == 0 && input->rest.size > READ_SIZE) {
+    if (input->rest_start == 0 && input->rest.size > LEAST_READ) {
         swap(&batch->bytes, &input->rest); /* a long record, which grows where it is */
     } else {
         batch->bytes.size = 0;
@@ -192,7 +196,7 @@ static bool pass_over(weir_input *input, weir_error *error)
             fine = cut_rest(input, true, &scrap, error);
             input->ended = ended;
         } else {
-            fine = read_and_cut(input, left < READ_SIZE ? (size_t)left : READ_SIZE, &scrap, error);
+            fine = read_and_cut(input, left < MOST_READ ? (size_t)left : MOST_READ, &scrap, error);
         }
     }
     weir_buffer_free(&scrap.bytes);
@@ -227,7 +231,7 @@ static bool next_piece(weir_input *input, weir_batch *batch, bool draining, weir
     if (batch->cut != WEIR_CUT_MORE)
         return true;
     if (!draining && !input->ended)
-        return read_and_cut(input, READ_SIZE, batch, error);
+        return read_and_cut(input, input->read_size, batch, error);
     batch->last = draining || input->place.source + 1 == input->list.count;
     return batch->last || next_source(input, error);
 }
@@ -265,8 +269,19 @@ static bool next_messages(weir_input *input, weir_batch *batch, bool draining, w
     return true;
 }
 
+/* Short records make many rows of few bytes, so reads are sized by what a used batch shows. */
+static void fit_reads(weir_input *input, const weir_batch *used)
+{
+    if (used->cut != WEIR_CUT_RECORDS)
+        return;
+    size_t size = used->piece.bytes.size * USUAL_ROWS / (used->count + 1);
+    size -= size % LEAST_READ;
+    input->read_size = size < LEAST_READ ? LEAST_READ : size < MOST_READ ? size : MOST_READ;
+}
+
 bool weir_input_next(weir_input *input, weir_batch *batch, bool draining, weir_error *error)
 {
+    fit_reads(input, batch);
     batch->cut = WEIR_CUT_MORE;
     batch->messages = NULL;
     batch->last = false;

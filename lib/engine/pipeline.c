@@ -36,6 +36,7 @@ typedef struct {
     uint64_t read, decided, written; /* how many batches have passed each stage */
     uint64_t end;                    /* the turn of the first batch that will not be written */
     uint64_t barrier;                /* no batch is decided until this many are written */
+    uint64_t outsize; /* nor is one read until this many are, so that long records take turns */
     bool reading;
     bool failed;
     weir_error *error;
@@ -86,6 +87,8 @@ static void read_and_scan(crew *all, slot *job)
         end_at(all, job->turn, &error);
         return;
     }
+    if (job->batch.bytes.capacity > WEIR_OUTSIZE)
+        all->outsize = job->turn + 1;
     if (job->batch.last || (pipeline->pause && *pipeline->pause))
         end_at(all, job->turn + 1, NULL);
     else if (is_large(&job->batch))
@@ -132,6 +135,7 @@ static void write_out(crew *all, slot *job)
     weir_error error;
     pthread_mutex_unlock(&all->lock);
     bool fine = !stages->write || stages->write(stages->context, &job->batch, &error);
+    weir_buffer_clear(&job->batch.bytes);
     pthread_mutex_lock(&all->lock);
     if (!fine)
         end_at(all, job->turn, &error);
@@ -142,8 +146,9 @@ static void write_out(crew *all, slot *job)
 /* How much a worker should want a slot; 0 if there is nothing to do with it now. */
 static int urgency(const crew *all, const slot *job, const void *worker)
 {
+    bool may_read = !all->reading && all->read < all->end && all->written >= all->outsize;
     if (job->progress == FREE)
-        return all->reading || all->read >= all->end ? 0 : 1 + (job->worker == worker);
+        return may_read ? 1 + (job->worker == worker) : 0;
     if (job->turn >= all->end)
         return 0;
     switch (job->progress) {

@@ -164,12 +164,12 @@ static void write_error(weir_batch *batch, const weir_row *row, weir_writing how
         [WEIR_NOTE_ERROR] = text_note(weir_text_of(weir_batch_text(batch, row->cause))),
     };
     if (how.broken) {
-        all->raw.size = 0;
         weir_utf8_mend(row->record.bytes, raw, &all->raw);
         notes[WEIR_NOTE_RAW] = text_note(weir_buffer_text(&all->raw));
     }
     how.notes = notes;
     batch->format->write(batch->scanner, &row->record, &how, out);
+    weir_buffer_clear(&all->raw);
 }
 
 __attribute__((cold)) static void render_error(const weir_router *router, weir_batch *batch,
@@ -180,7 +180,7 @@ __attribute__((cold)) static void render_error(const weir_router *router, weir_b
     parcel *out = &rendering_of(batch)->parcels[outlet];
     size_t start = out->bytes.size;
     size_t overhead = origin ? origin->overhead : 0;
-    bool too_big = row->fault == WEIR_FAULT_SIZE || row->record.bytes.size > WEIR_MAX_RECORD;
+    bool too_big = row->fault == WEIR_FAULT_SIZE || row->record.bytes.size >= WEIR_MAX_RECORD;
     weir_writing how = {.broken = row->kind == WEIR_ROW_BROKEN,
                         .as_message = sink->calls->send,
                         .decision = row->verdict.decision};
@@ -284,7 +284,8 @@ static bool write_parcel(weir_sink *sink, parcel *out, weir_error *error)
         weir_text value = {out->bytes.data + start, next->end - start};
         fine = sink->calls->send(sink, value, next->origin, next->untouched, error);
     }
-    out->bytes.size = out->count = 0;
+    weir_buffer_clear(&out->bytes);
+    out->count = 0;
     return fine;
 }
 

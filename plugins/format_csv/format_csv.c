@@ -30,11 +30,10 @@ static void scanner_free(void *state)
     free(scanner);
 }
 
-static weir_scan scan(void *state, weir_cursor *cursor, weir_record *record, weir_value *values,
-                      weir_error *error)
+static void scan_stretch(void *state, weir_cursor *cursor, weir_stretch *stretch)
 {
     weir_csv_scanner *scanner = state;
-    return scanner->path->scan(scanner, cursor, record, values, error);
+    scanner->path->scan_stretch(scanner, cursor, stretch);
 }
 
 static void *csv_cutter_new(const weir_shape *shape)
@@ -60,9 +59,9 @@ static void *tsv_scanner_new(const weir_shape *shape)
 #define SHARED_MEMBERS                                                                             \
     .has_lines = true, .cutter_free = weir_csv_cutter_free,                                        \
     .cutter_restart = weir_csv_cutter_restart, .cut = weir_csv_cut, .scanner_free = scanner_free,  \
-    .enter = weir_csv_enter, .scan = scan, .scan_message = weir_csv_scan_message,                  \
-    .list_fields = weir_csv_list_fields, .write_heading = weir_csv_write_heading,                  \
-    .write = weir_csv_write
+    .enter = weir_csv_enter, .scan_stretch = scan_stretch, .scan = weir_csv_scan,                  \
+    .scan_message = weir_csv_scan_message, .list_fields = weir_csv_list_fields,                    \
+    .write_heading = weir_csv_write_heading, .write = weir_csv_write
 
 const weir_format weir_format_csv = {
     .name = "csv",

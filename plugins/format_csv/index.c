@@ -3,7 +3,7 @@
 #include "base/simd.h"
 #include "format_csv/index_pick.h"
 
-static const weir_csv_path portable = {skim, scan};
+static const weir_csv_path portable = {skim, scan_stretch};
 
 const weir_csv_path *weir_csv_path_chosen(void)
 {
@@ -17,4 +17,16 @@ const weir_csv_path *weir_csv_path_chosen(void)
 #endif
     };
     return paths[weir_simd_chosen()];
+}
+
+void weir_csv_index_follow(weir_csv_index *index, const weir_cursor *cursor)
+{
+    size_t passed = (size_t)(cursor->next - index->text);
+    if (passed >= index->doubt)
+        return;
+    while (*index->row_end < passed)
+        index->row_end++;
+    while (index->cell_end[1] < passed)
+        index->cell_end++;
+    index->next = cursor->next;
 }

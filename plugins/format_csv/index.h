@@ -16,7 +16,6 @@
 
 #define WEIR_CSV_WINDOW ((size_t)8 << 10) /* with its lists, it fits the first-level cache */
 #define WEIR_CSV_LIST (WEIR_CSV_WINDOW + 128)
-#define WEIR_CSV_BATCH 64
 
 typedef struct weir_csv_scanner weir_csv_scanner;
 
@@ -27,9 +26,7 @@ typedef struct {
     const uint16_t *cell_end; /* in `cell_ends`: that of the row before */
     const uint16_t *cell_limit;
     size_t doubt; /* no row that reaches this place can be trusted */
-    /* The next rows that have the right number of cells, and each pick's number in them, or NaN. */
-    const uint16_t *batch, *batch_end; /* in `row_ends` */
-    double numbers[WEIR_MAX_FIELDS][WEIR_CSV_BATCH];
+    size_t reach; /* how many rows to try for the next stretch */
     uint64_t digits[WEIR_CSV_WINDOW / 64 + 2];
     uint16_t row_ends[WEIR_CSV_LIST];
     uint16_t cell_ends[WEIR_CSV_LIST];
@@ -39,10 +36,12 @@ typedef struct {
 typedef struct {
     /* The size of the first rows that are whole, have regular quotes and cannot be a header. */
     size_t (*skim)(weir_text text, weir_csv_dialect dialect, weir_text key);
-    weir_scan (*scan)(weir_csv_scanner *scanner, weir_cursor *cursor, weir_record *record,
-                      weir_value *values, weir_error *error);
+    void (*scan_stretch)(weir_csv_scanner *scanner, weir_cursor *cursor, weir_stretch *stretch);
 } weir_csv_path;
 
 extern const weir_csv_path weir_csv_neon, weir_csv_avx2, weir_csv_avx512;
 
 const weir_csv_path *weir_csv_path_chosen(void);
+
+/* Finds the index's place again, if it can, after rows that were walked. */
+void weir_csv_index_follow(weir_csv_index *index, const weir_cursor *cursor);

@@ -4,5 +4,5 @@
 #define WEIR_BITS_AVX2
 #include "format_csv/index_pick.h"
 
-const weir_csv_path weir_csv_avx2 = {skim, scan};
+const weir_csv_path weir_csv_avx2 = {skim, scan_stretch};
 #endif

@@ -4,5 +4,5 @@
 #define WEIR_BITS_NEON
 #include "format_csv/index_pick.h"
 
-const weir_csv_path weir_csv_neon = {skim, scan};
+const weir_csv_path weir_csv_neon = {skim, scan_stretch};
 #endif

@@ -7,8 +7,8 @@
 #include "format_csv/scanner.h"
 
 /* It stops at the first doubt, so that a table full of odd rows is not indexed over and over. */
-WEIR_TARGET __attribute__((noinline)) static void
-index_window(weir_csv_scanner *scanner, const weir_cursor *cursor, weir_value *values)
+WEIR_TARGET __attribute__((noinline)) static void index_window(weir_csv_scanner *scanner,
+                                                               const weir_cursor *cursor)
 {
     weir_csv_index *index = &scanner->index;
     size_t left = (size_t)(cursor->end - cursor->next);
@@ -34,10 +34,8 @@ index_window(weir_csv_scanner *scanner, const weir_cursor *cursor, weir_value *v
     index->cell_ends[0] = UINT16_MAX; /* just before the window */
     index->cell_limit = index->cell_ends + weir_bits_list(cell_ends, words, index->cell_ends + 1);
     index->cell_end = index->cell_ends;
-    index->row_end = index->batch = index->batch_end = index->row_ends;
+    index->row_end = index->row_ends;
     index->text = index->next = text.data;
-    for (size_t slot = 0; slot < scanner->shape->fields.count; slot++)
-        values[slot] = (weir_value){.type = WEIR_ABSENT};
 }
 
 /* The top bit of each byte that is a digit. */
@@ -73,9 +71,9 @@ WEIR_VECTOR void read_column(weir_csv_scanner *scanner, size_t column, size_t ro
     const size_t count = scanner->layout->count;
     const bool may_have_cr = column + 1 == count && scanner->layout->header.crlf;
     const uint16_t *ends = scanner->index.cell_end + column;
-    uint64_t low[WEIR_CSV_BATCH + WEIR_LANES];
-    uint64_t high[WEIR_CSV_BATCH + WEIR_LANES];
-    uint64_t sizes[WEIR_CSV_BATCH + WEIR_LANES];
+    uint64_t low[WEIR_STRETCH + WEIR_LANES];
+    uint64_t high[WEIR_STRETCH + WEIR_LANES];
+    uint64_t sizes[WEIR_STRETCH + WEIR_LANES];
     for (size_t row = 0; row < rows; row++, ends += count) {
         size_t start = (uint16_t)(ends[0] + 1);
         low[row] = weir_load_word(text + start);
@@ -96,32 +94,6 @@ WEIR_VECTOR void read_column(weir_csv_scanner *scanner, size_t column, size_t ro
 WEIR_VECTOR bool commas_are_likely(const weir_csv_header *header)
 {
     return header->mark == ',' || header->dialect.separator == ';';
-}
-
-/* Goes column by column, so that no number waits for the one before. Returns false if no row fits.
- */
-WEIR_TARGET __attribute__((noinline)) static bool
-start_batch(weir_csv_scanner *scanner, const weir_cursor *cursor, weir_value *values)
-{
-    weir_csv_index *index = &scanner->index;
-    if (cursor->next != index->next || *index->row_end == WEIR_NO_PLACE)
-        index_window(scanner, cursor, values);
-    const size_t count = scanner->layout->count;
-    const size_t cells = (size_t)(index->cell_limit - index->cell_end);
-    size_t rows = 0;
-    while (rows < WEIR_CSV_BATCH && index->row_end[rows] < index->doubt &&
-           (rows + 1) * count <= cells &&
-           index->cell_end[(rows + 1) * count] == index->row_end[rows])
-        rows++;
-    index->batch = index->row_end;
-    index->batch_end = index->row_end + rows;
-    for (size_t i = 0; i < scanner->pick_count && rows; i++) {
-        if (scanner->picks[i].numeric && !commas_are_likely(&scanner->layout->header))
-            read_column(scanner, scanner->picks[i].column, rows, index->numbers[i]);
-        else
-            memset(index->numbers[i], 0xff, rows * sizeof(double));
-    }
-    return rows > 0;
 }
 
 /* Each of these leaves what is out of the ordinary to the walk, by returning false. */
@@ -198,77 +170,76 @@ WEIR_VECTOR bool pick_cell(const weir_csv_scanner *scanner, weir_csv_pick pick, 
     return (unsigned char)text[start] > ' ' && (unsigned char)text[stop - 1] > ' ';
 }
 
-/* Walks one row, and finds the index's place again if it can. */
-WEIR_TARGET __attribute__((noinline)) static weir_scan detour(weir_csv_scanner *scanner,
-                                                              weir_cursor *cursor,
-                                                              weir_record *record,
-                                                              weir_value *values, weir_error *error)
+/* Takes one field from the next rows. Returns how many come before the first for the walk. */
+WEIR_TARGET __attribute__((noinline)) static size_t
+pick_column(weir_csv_scanner *scanner, weir_csv_pick pick, size_t rows, weir_stretch *stretch)
 {
-    weir_csv_index *index = &scanner->index;
-    weir_scan result = weir_csv_scan_slowly(scanner, cursor, record, values, error);
-    size_t passed = (size_t)(cursor->next - index->text);
-    if (passed >= index->doubt)
-        return result;
-    while (*index->row_end < passed)
-        index->row_end++;
-    while (index->cell_end[1] < passed)
-        index->cell_end++;
-    index->next = cursor->next;
-    return result;
-}
+    double numbers[WEIR_STRETCH];
+    bool read = pick.numeric && !commas_are_likely(&scanner->layout->header);
+    if (read)
+        read_column(scanner, pick.column, rows, numbers);
 
-/* Takes the row's cells, but with `quickly` only if each is a number that is ready, or plain text.
- */
-WEIR_VECTOR bool take_row(weir_csv_scanner *scanner, weir_cursor *cursor, weir_record *record,
-                          weir_value *values, bool quickly)
-{
-    weir_csv_index *index = &scanner->index;
-    const char *text = index->text;
-    const uint16_t *ends = index->cell_end;
-    const size_t in_batch = (size_t)(index->row_end - index->batch);
-    const size_t newline = *index->row_end;
-    const weir_text row = weir_csv_row(cursor->next, text + newline);
-    const size_t row_end = (size_t)(row.data + row.size - text);
-    for (size_t i = 0, count = scanner->pick_count; i < count; i++) {
-        weir_csv_pick pick = scanner->picks[i];
-        size_t start = (uint16_t)(ends[pick.column] + 1);
-        size_t stop = ends[pick.column + 1] < row_end ? ends[pick.column + 1] : row_end;
-        double number = index->numbers[i][in_batch];
-        if (!__builtin_isnan(number))
-            values[pick.slot] = (weir_value){WEIR_NUMBER, {number}, {text + start, stop - start}};
-        else if ((quickly && (pick.numeric || text[start] == '"')) ||
-                 !pick_cell(scanner, pick, start, stop, &values[pick.slot]))
-            return false;
+    const char *text = scanner->index.text;
+    const size_t count = scanner->layout->count;
+    const size_t width = stretch->width;
+    const uint16_t *ends = scanner->index.cell_end + pick.column;
+    weir_value *value = stretch->values + pick.slot;
+    for (size_t row = 0; row < rows; row++, ends += count, value += width) {
+        size_t start = (uint16_t)(ends[0] + 1);
+        size_t stop = ends[1] - (pick.column + 1 == count ? stretch->records[row].form : 0);
+        if (__builtin_expect(read && !__builtin_isnan(numbers[row]), true))
+            *value = (weir_value){WEIR_NUMBER, {numbers[row]}, {text + start, stop - start}};
+        else if (!pick_cell(scanner, pick, start, stop, value))
+            return row;
     }
-    *record = (weir_record){row, (uint32_t)cursor->lines++, row_end < newline};
-    index->row_end++;
-    index->cell_end = ends + scanner->layout->count;
-    index->next = cursor->next = text + newline + 1;
-    return true;
+    return rows;
 }
 
-WEIR_VECTOR bool is_in_batch(const weir_csv_index *index, const weir_cursor *cursor)
+/* Takes the rows that come before a doubt and have the right number of cells. */
+WEIR_VECTOR size_t pick_records(const weir_csv_scanner *scanner, const weir_cursor *cursor,
+                                weir_record *restrict records)
 {
-    return cursor->next == index->next && index->row_end < index->batch_end;
+    const weir_csv_index *index = &scanner->index;
+    const size_t count = scanner->layout->count;
+    const size_t whole = (size_t)(index->cell_limit - index->cell_end) / count;
+    const size_t most = whole < index->reach ? whole : index->reach;
+    const char *start = cursor->next;
+    size_t rows = 0;
+    for (; rows < most; rows++) {
+        size_t newline = index->row_end[rows];
+        if (newline >= index->doubt || index->cell_end[(rows + 1) * count] != newline)
+            break;
+        const char *end = index->text + newline;
+        weir_text row = weir_csv_row(start, end);
+        records[rows] =
+            (weir_record){row, (uint32_t)(cursor->lines + rows), start + row.size < end};
+        start = end + 1;
+    }
+    return rows;
 }
 
-WEIR_TARGET __attribute__((noinline)) static weir_scan
-scan_any(weir_csv_scanner *scanner, weir_cursor *cursor, weir_record *record, weir_value *values,
-         weir_error *error)
+/* Goes column by column, so that no number waits for the one before. */
+WEIR_TARGET static void scan_stretch(weir_csv_scanner *scanner, weir_cursor *cursor,
+                                     weir_stretch *stretch)
 {
-    if (cursor->next == cursor->end)
-        return WEIR_SCAN_END;
-    if ((is_in_batch(&scanner->index, cursor) || start_batch(scanner, cursor, values)) &&
-        take_row(scanner, cursor, record, values, false))
-        return WEIR_SCAN_RECORD;
-    return detour(scanner, cursor, record, values, error);
-}
+    weir_csv_index *index = &scanner->index;
+    if (cursor->next != index->next || *index->row_end == WEIR_NO_PLACE)
+        index_window(scanner, cursor);
+    const size_t tried = pick_records(scanner, cursor, stretch->records);
+    if (scanner->pick_count < stretch->width)
+        memset(stretch->values, 0, tried * stretch->width * sizeof *stretch->values);
+    size_t rows = tried;
+    for (size_t i = 0; i < scanner->pick_count && rows; i++)
+        rows = pick_column(scanner, scanner->picks[i], rows, stretch);
 
-/* The common case makes no call, and so saves few registers. */
-WEIR_TARGET static weir_scan scan(weir_csv_scanner *scanner, weir_cursor *cursor,
-                                  weir_record *record, weir_value *values, weir_error *error)
-{
-    if (is_in_batch(&scanner->index, cursor) && take_row(scanner, cursor, record, values, true))
-        return WEIR_SCAN_RECORD;
-    return scan_any(scanner, cursor, record, values, error);
+    /* Where odd cells are many, most of a long stretch would be read in vain. */
+    size_t reach = rows < tried ? rows + 1 : 2 * index->reach;
+    index->reach = reach < WEIR_STRETCH ? reach : WEIR_STRETCH;
+    stretch->count = rows;
+    if (rows == 0)
+        return;
+    cursor->lines += rows;
+    index->row_end += rows;
+    index->cell_end += rows * scanner->layout->count;
+    index->next = cursor->next = index->text + index->row_end[-1] + 1;
 }

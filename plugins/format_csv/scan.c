@@ -27,6 +27,7 @@ void weir_csv_enter(void *state, const weir_piece *piece)
     weir_csv_scanner *scanner = state;
     const weir_csv_layout *layout = piece->layout;
     scanner->index.next = NULL;
+    scanner->index.reach = WEIR_STRETCH;
     if (!layout)
         return;
     scanner->stream = layout->output;
@@ -132,11 +133,13 @@ static weir_csv_extent next_row(weir_csv_dialect dialect, weir_cursor *cursor, w
     return WEIR_CSV_WHOLE;
 }
 
-weir_scan weir_csv_scan_slowly(weir_csv_scanner *scanner, weir_cursor *cursor, weir_record *record,
-                               weir_value *values, weir_error *error)
+weir_scan weir_csv_scan(void *state, weir_cursor *cursor, weir_record *record, weir_value *values,
+                        weir_error *error)
 {
+    weir_csv_scanner *scanner = state;
     const weir_csv_header *header = &scanner->layout->header;
     next_row(header->dialect, cursor, record);
+    weir_csv_index_follow(&scanner->index, cursor);
     weir_text row = record->bytes;
     if (!row.data)
         return WEIR_SCAN_END;

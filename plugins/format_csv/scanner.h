@@ -61,16 +61,14 @@ struct weir_csv_scanner {
 };
 
 void weir_csv_enter(void *state, const weir_piece *piece);
+weir_scan weir_csv_scan(void *state, weir_cursor *cursor, weir_record *record, weir_value *values,
+                        weir_error *error);
 weir_scan weir_csv_scan_message(void *state, weir_text message, weir_record *record,
                                 weir_value *values, weir_error *error);
 void weir_csv_list_fields(void *state, const weir_record *record, weir_buffer *out);
 void weir_csv_write_heading(void *state, bool untouched, weir_buffer *out);
 void weir_csv_write(void *state, const weir_record *record, const weir_writing *how,
                     weir_buffer *out);
-
-/* Scans the next row byte by byte, whatever it holds. */
-weir_scan weir_csv_scan_slowly(weir_csv_scanner *scanner, weir_cursor *cursor, weir_record *record,
-                               weir_value *values, weir_error *error);
 
 /* Fills `cells`, with empty ones if the row is short. Returns what is left, or NULL data. */
 weir_text weir_csv_split(weir_csv_scanner *scanner, weir_text row, size_t *count);

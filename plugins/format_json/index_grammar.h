@@ -176,8 +176,8 @@ PASS void index_window(weir_json_index *index)
     rarities found = split_window(s, index->text, index->size);
     s->digit[words] = s->quote[words] = s->backslash[words] = s->key_end[words] = 0;
     s->scalar[words] = 0;
-    if (found.escapes)
-        check_escapes(s, words);
+    if (found.escapes && !check_escapes(s, words))
+        memset(s->doubt, 0xff, words * sizeof *s->doubt);
     if (found.unicode)
         check_utf8(s, words);
     find_strings(s, words);

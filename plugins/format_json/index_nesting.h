@@ -80,13 +80,13 @@ PASS void check_nesting(weir_json_streams *s, size_t words)
 /* The place of the brace that closes the object that opens at `place`, in a line with no doubt. */
 WEIR_VECTOR size_t find_closer(const weir_json_streams *s, size_t place, uint64_t depth)
 {
-    uint64_t ahead = UINT64_MAX << place % 64;
-    for (size_t at = place / 64;; at++, ahead = UINT64_MAX) {
-        uint64_t marks = s->bracket[at] & ~s->planes[1][at] & ahead;
-        WEIR_UNROLLED
-        for (size_t i = 0; i < WEIR_JSON_DEPTH_BITS; i++)
-            marks &= s->depth[i][at] ^ ((depth >> i & 1) - 1);
-        if (marks)
-            return at * 64 + (size_t)__builtin_ctzll(marks);
+    weir_bits ahead = ~(weir_bits){(UINT64_C(1) << place % 64) - 1};
+    for (size_t at = place / 64;; at += WEIR_LANES, ahead = ~(weir_bits){0}) {
+        weir_bits marks = closers(s, at) & at_depth(s, at, depth) & ahead;
+        unsigned marked = weir_bits_signs((weir_bits)(marks != 0));
+        if (marked) {
+            size_t word = (size_t)__builtin_ctz(marked);
+            return (at + word) * 64 + (size_t)__builtin_ctzll(marks[word]);
+        }
     }
 }

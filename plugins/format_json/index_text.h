@@ -58,45 +58,36 @@ PASS rarities split_window(weir_json_streams *s, const char *text, size_t size)
 }
 
 /*
- * Marks the byte after each odd run of backslashes. Adding a run's start to it carries to its end,
- * and the run is odd if the two are on places of unlike parity.
+ * A byte is escaped if it follows an odd run of backslashes: one whose start and end are on places
+ * of unlike parity. Returns false if a run is too long to tell.
  */
-WEIR_VECTOR void find_escaped(const uint64_t *backslash, size_t words, uint64_t *escaped)
+PASS bool check_escapes(weir_json_streams *s, size_t words)
 {
     const uint64_t even = 0x5555555555555555U;
-    uint64_t first = 0; /* the word's first byte is escaped */
-    for (size_t at = 0; at < words; at++) {
-        uint64_t runs = backslash[at] & ~first;
-        uint64_t starts = runs & ~(runs << 1);
-        uint64_t after_odd;
-        bool spills = __builtin_add_overflow(runs, starts & ~even, &after_odd);
-        uint64_t after_even = runs + (starts & even);
-        escaped[at] = (((after_odd & even) | (after_even & ~even)) & ~runs) | first;
-        first = spills;
-    }
-}
-
-PASS void check_escapes(weir_json_streams *s, size_t words)
-{
-    find_escaped(s->backslash, words, s->scratch);
-    weir_bits carries[3] = {0};
+    weir_bits carries[6] = {0};
+    weir_bits endless = {0};
     for (size_t at = 0; at < words; at += WEIR_LANES) {
         weir_bits p[8];
         load_planes(s, at, p);
-        weir_bits escaped = weir_bits_load(s->scratch + at);
+        weir_bits runs = weir_bits_load(s->backslash + at);
+        weir_bits starts = runs & ~weir_bits_advance(runs, 1, &carries[3]);
+        weir_bits escaped = (weir_bits_pass(starts & even, runs, &carries[4]) & ~even) |
+                            (weir_bits_pass(starts & ~even, runs, &carries[5]) & even);
         weir_bits quote = weir_bits_load(s->quote + at);
         weir_bits_store(s->quote + at, quote & ~escaped);
+        endless |= weir_bits_full(runs);
 
         weir_bits u = weir_bits_is(p, 'u');
-        weir_bits known = quote | u | weir_bits_is(p, '\\') | weir_bits_is(p, '/') |
-                          weir_bits_is(p, 'b') | weir_bits_is(p, 'f') | weir_bits_is(p, 'n') |
-                          weir_bits_is(p, 'r') | weir_bits_is(p, 't');
+        weir_bits known = quote | u | weir_bits_is(p, '/') | weir_bits_is(p, 'b') |
+                          weir_bits_is(p, 'f') | weir_bits_is(p, 'n') | weir_bits_is(p, 'r') |
+                          weir_bits_is(p, 't');
         weir_bits code = weir_bits_advance(escaped & u, 1, &carries[0]);
         code |= weir_bits_advance(code, 1, &carries[1]);
         code |= weir_bits_advance(code, 2, &carries[2]);
         weir_bits a_to_f = ~p[7] & p[6] & ~p[4] & ~p[3] & ((p[0] ^ p[1]) | (p[1] ^ p[2]));
         add_doubts(s, at, (escaped & ~known) | (code & ~a_to_f & ~weir_bits_load(s->digit + at)));
     }
+    return !weir_bits_any(endless);
 }
 
 PASS void check_utf8(weir_json_streams *s, size_t words)

@@ -10,6 +10,7 @@ static void *scanner_new(const weir_shape *shape)
 {
     weir_msgpack_scanner *scanner = weir_alloc(1, sizeof *scanner);
     scanner->shape = shape;
+    scanner->digits = weir_alloc(WEIR_STRETCH * shape->fields.count, sizeof *scanner->digits);
     scanner->keys = weir_keys_new(shape);
     weir_msgpack_flat_init(&scanner->flat, scanner->keys);
     weir_msgpack_prepare(scanner);
@@ -21,6 +22,7 @@ static void scanner_free(void *state)
     weir_msgpack_scanner *scanner = state;
     for (size_t i = 0; i < WEIR_COUNT(scanner->members); i++)
         weir_buffer_free(&scanner->members[i]);
+    free(scanner->digits);
     free(scanner->keys);
     free(scanner);
 }
@@ -34,6 +36,7 @@ const weir_format weir_format_msgpack = {
     .cut = weir_msgpack_cut,
     .scanner_new = scanner_new,
     .scanner_free = scanner_free,
+    .scan_stretch = weir_msgpack_scan_stretch,
     .scan = weir_msgpack_scan,
     .scan_message = weir_msgpack_scan_message,
     .list_fields = weir_msgpack_list_fields,

@@ -160,6 +160,7 @@ static void keep_mould(weir_msgpack_scanner *scanner, const weir_record *record,
 
 /* Leaves the record's bytes alone if it is broken. */
 __attribute__((noinline)) static weir_scan walk_record(weir_msgpack_scanner *scanner,
+                                                       weir_msgpack_digits *digits,
                                                        weir_record *record, weir_value *values,
                                                        weir_error *error)
 {
@@ -197,7 +198,7 @@ __attribute__((noinline)) static weir_scan walk_record(weir_msgpack_scanner *sca
     }
     for (size_t slot = 0; slot < scanner->shape->fields.count; slot++) {
         if (state.filled >> slot & 1)
-            take(state.places[slot], scanner->digits[slot], &values[slot]);
+            take(state.places[slot], digits[slot], &values[slot]);
         else
             values[slot] = (weir_value){.type = WEIR_ABSENT};
     }
@@ -206,32 +207,52 @@ __attribute__((noinline)) static weir_scan walk_record(weir_msgpack_scanner *sca
 }
 
 /* Scans the record that starts `text`. */
-static inline weir_scan scan_first(weir_msgpack_scanner *scanner, weir_text text,
-                                   weir_record *record, weir_value *values, weir_error *error)
+__attribute__((always_inline)) static inline weir_scan
+scan_first(weir_msgpack_scanner *scanner, weir_text text, weir_msgpack_digits *digits,
+           weir_record *record, weir_value *values, weir_error *error)
 {
     const weir_msgpack_mould *mould = weir_msgpack_match(&scanner->moulds, text);
     if (!mould) {
         *record = (weir_record){.bytes = text};
-        return walk_record(scanner, record, values, error);
+        return walk_record(scanner, digits, record, values, error);
     }
     *record = (weir_record){.bytes = {text.data, mould->size}, .form = mould->form};
     for (size_t slot = 0, count = scanner->shape->fields.count; slot < count; slot++) {
         if (mould->places[slot])
-            take(text.data + mould->places[slot], scanner->digits[slot], &values[slot]);
+            take(text.data + mould->places[slot], digits[slot], &values[slot]);
         else
             values[slot] = (weir_value){.type = WEIR_ABSENT};
     }
     return WEIR_SCAN_RECORD;
 }
 
+void weir_msgpack_scan_stretch(void *state, weir_cursor *cursor, weir_stretch *stretch)
+{
+    weir_msgpack_scanner *scanner = state;
+    const size_t width = stretch->width;
+    weir_text rest = {cursor->next, (size_t)(cursor->end - cursor->next)};
+    weir_error unused;
+    size_t count = 0;
+    for (; count < WEIR_STRETCH && rest.size; count++) {
+        weir_record *record = &stretch->records[count];
+        if (scan_first(scanner, rest, scanner->digits + count * width, record,
+                       stretch->values + count * width, &unused) != WEIR_SCAN_RECORD)
+            break;
+        rest = (weir_text){rest.data + record->bytes.size, rest.size - record->bytes.size};
+    }
+    stretch->count = count;
+    cursor->next = rest.data;
+}
+
 weir_scan weir_msgpack_scan(void *state, weir_cursor *cursor, weir_record *record,
                             weir_value *values, weir_error *error)
 {
+    weir_msgpack_scanner *scanner = state;
     const char *start = cursor->next;
     if (start == cursor->end)
         return WEIR_SCAN_END;
     weir_text rest = {start, (size_t)(cursor->end - start)};
-    weir_scan result = scan_first(state, rest, record, values, error);
+    weir_scan result = scan_first(scanner, rest, scanner->digits, record, values, error);
     if (result == WEIR_SCAN_BROKEN) /* the cutter has seen that it is whole */
         record->bytes.size = (size_t)(weir_msgpack_skip(start) - start);
     cursor->next = start + record->bytes.size;
@@ -245,7 +266,8 @@ weir_scan weir_msgpack_scan_message(void *state, weir_text message, weir_record 
         weir_fail(error, WEIR_BAD_RECORD, "the record is longer than the limit of %zu MiB",
                   WEIR_MAX_RECORD >> 20);
     } else {
-        weir_scan result = scan_first(state, message, record, values, error);
+        weir_msgpack_scanner *scanner = state;
+        weir_scan result = scan_first(scanner, message, scanner->digits, record, values, error);
         if (record->bytes.size == message.size)
             return result;
         weir_fail(error, WEIR_BAD_RECORD, "malformed MessagePack: more bytes after the record");

@@ -10,16 +10,20 @@ enum {
     WEIR_MSGPACK_HAS_NOTES = 1 /* a key is a note's namesake */
 };
 
+/* Room to spell an integer that is too wide for a double. */
+typedef char weir_msgpack_digits[1 + WEIR_NUMBER_SIZE];
+
 typedef struct {
     const weir_shape *shape;
     weir_key *keys;
     uint64_t serial; /* of the record last walked */
     weir_msgpack_moulds moulds;
     weir_msgpack_flat flat;
-    char digits[WEIR_MAX_FIELDS][1 + WEIR_NUMBER_SIZE]; /* of integers too wide for a double */
-    weir_buffer members[3];                             /* by decision: the key and its value */
+    weir_msgpack_digits *digits; /* for each value of a stretch */
+    weir_buffer members[3];      /* by decision: the key and its value */
 } weir_msgpack_scanner;
 
+void weir_msgpack_scan_stretch(void *state, weir_cursor *cursor, weir_stretch *stretch);
 weir_scan weir_msgpack_scan(void *state, weir_cursor *cursor, weir_record *record,
                             weir_value *values, weir_error *error);
 weir_scan weir_msgpack_scan_message(void *state, weir_text message, weir_record *record,

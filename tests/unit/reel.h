@@ -27,7 +27,7 @@ static inline weir_scan reel_next(reel *r, weir_record *record, weir_value *valu
     weir_stretch *stretch = r->stretch;
     if (r->given == stretch->count) {
         r->given = stretch->count = 0;
-        if (r->format->scan_stretch && r->cursor.next < r->cursor.end)
+        if (r->cursor.next < r->cursor.end)
             r->format->scan_stretch(r->scanner, &r->cursor, stretch);
     }
     if (stretch->count) {
