@@ -23,6 +23,7 @@ enum {
     LIMBS = 32 /* of 32 bits: 2^1023 / 5^342 still has 128 bits */
 };
 
+#define ZEROS UINT64_C(0x3030303030303030) /* as text */
 #define HIDDEN_BIT (UINT64_C(1) << FRACTION_BITS)
 
 /* The top bits of each power of ten, rounded down. */
@@ -213,19 +214,20 @@ static decimal shorten(double number)
     uint64_t middle = scale(power, 4 * whole << shift);
     uint64_t high = scale(power, (4 * whole + 2) << shift) - whole % 2;
 
+    /* Which way each test goes is a matter of chance, so none is a branch. */
     uint64_t coarse = middle / 40;
-    bool up = 40 * coarse + 40 <= high;
-    if (coarse && up != (low <= 40 * coarse))
-        return (decimal){coarse + up, tens + 1};
+    bool coarse_up = 40 * coarse + 40 <= high;
+    uint64_t coarse_will_do = (coarse > 0) & (coarse_up != (low <= 40 * coarse));
     uint64_t fine = middle / 4;
-    up = 4 * fine + 4 <= high;
-    if (up == (low <= 4 * fine))
-        up = middle % 4 + fine % 2 > 2;
-    return (decimal){fine + up, tens};
+    bool above_fits = 4 * fine + 4 <= high;
+    bool below_fits = low <= 4 * fine;
+    bool nearer_above = middle % 4 + fine % 2 > 2;
+    fine += (above_fits & !below_fits) | ((above_fits == below_fits) & nearer_above);
+    return (decimal){fine + coarse_will_do * (10 * (coarse + coarse_up) - fine), tens};
 }
 
 /* The eight digits of `x` as byte values, first digit lowest, split by halves all at once. */
-static uint64_t spread(uint64_t x)
+static inline uint64_t spread(uint64_t x)
 {
     uint64_t fours = x / 10000 | x % 10000 << 32;
     uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x7f0000007f);
@@ -236,7 +238,7 @@ static uint64_t spread(uint64_t x)
 
 static void write_eight(char *out, uint64_t x)
 {
-    uint64_t bytes = htole64(spread(x) | UINT64_C(0x3030303030303030));
+    uint64_t bytes = htole64(spread(x) | ZEROS);
     memcpy(out, &bytes, sizeof bytes);
 }
 
@@ -248,70 +250,95 @@ static int count_digits(uint64_t whole)
     return guess + ((whole | 1) >= least);
 }
 
-/* Writes `whole`, which has `count` digits, and perhaps junk up to the eighth byte. */
-static void write_digits(char *out, uint64_t whole, int count)
+/* Returns the end of the digits. It may write junk up to the eighth byte. */
+static char *write_whole(char *out, uint64_t whole)
 {
+    if (whole < 10) {
+        *out = (char)('0' + whole);
+        return out + 1;
+    }
+    int count = count_digits(whole);
     const uint64_t eight = 100000000;
     uint64_t first = count > 16 ? whole / eight / eight : count > 8 ? whole / eight : whole;
-    uint64_t bytes = spread(first) | UINT64_C(0x3030303030303030);
+    uint64_t bytes = spread(first) | ZEROS;
     bytes = htole64(bytes >> (8 * (-count & 7)));
     memcpy(out, &bytes, sizeof bytes);
     if (count > 16)
         write_eight(out + count - 16, whole / eight % eight);
     if (count > 8)
         write_eight(out + count - 8, whole % eight);
+    return out + count;
 }
 
 size_t weir_number_format_whole(uint64_t whole, char out[WEIR_NUMBER_SIZE])
 {
-    int count = count_digits(whole);
-    write_digits(out, whole, count);
-    out[count] = '\0';
-    return (size_t)count;
+    char *end = write_whole(out, whole);
+    *end = '\0';
+    return (size_t)(end - out);
 }
 
-static decimal drop_zeros(decimal d)
+/* A number's 17 digits, of which `count` come before the last zeros. */
+typedef struct {
+    char first;
+    uint128 rest; /* as text, with the second digit lowest */
+    int count;
+    int point; /* how many stand before the point */
+} figures;
+
+static figures figures_of(decimal d)
 {
-    if (d.digits % 10)
-        return d;
-    while (d.digits % 10000 == 0)
-        d = (decimal){d.digits / 10000, d.exponent + 4};
-    while (d.digits % 10 == 0)
-        d = (decimal){d.digits / 10, d.exponent + 1};
-    return d;
+    const uint64_t eight = 100000000;
+    while (d.digits < eight * eight / 10) /* only below the least normal double */
+        d = (decimal){d.digits * 10, d.exponent - 1};
+    bool lacks_one = d.digits < eight * eight;
+    d.digits += 9 * d.digits * lacks_one;
+    uint64_t early = spread(d.digits / eight % eight);
+    uint64_t late = spread(d.digits % eight);
+    /* A digit is under 16, so the shift loses none, and the 1 stands for a byte before them. */
+    int early_zeros = (__builtin_clzll(early << 1 | 1) + 1) / 8;
+    int late_zeros = (__builtin_clzll(late << 1 | 1) + 1) / 8;
+    return (figures){(char)('0' + d.digits / eight / eight),
+                     (uint128)(late | ZEROS) << 64 | (early | ZEROS),
+                     17 - late_zeros - (late == 0) * early_zeros, 17 + (int)d.exponent - lacks_one};
+}
+
+static void write_sixteen(char *out, uint128 text)
+{
+    uint64_t early = htole64((uint64_t)text);
+    uint64_t late = htole64((uint64_t)(text >> 64));
+    memcpy(out, &early, sizeof early);
+    memcpy(out + sizeof early, &late, sizeof late);
 }
 
 /* Lays the digits out as JavaScript does: with an exponent under 1e-6 and from 1e21. */
-static char *write_decimal(char *out, decimal d)
+static char *write_figures(char *out, figures all)
 {
-    int count = count_digits(d.digits);
-    int point = count + (int)d.exponent;
-    if (point > -6 && point <= 0) {
+    int count = all.count;
+    int point = all.point;
+    bool is_fraction = point > -6 && point <= 0;
+    if (is_fraction) {
         memset(out, '0', 8);
         out[1] = '.';
-        write_digits(out + 2 - point, d.digits, count);
-        return out + 2 - point + count;
+        out += 2 - point;
     }
+    out[0] = all.first;
+    write_sixteen(out + 1, all.rest);
+    if (is_fraction)
+        return out + count;
     if (point >= count && point <= 21) {
-        write_digits(out, d.digits, count);
-        memset(out + count, '0', (size_t)(point - count));
+        memset(out + 17, '0', 4);
         return out + point;
     }
     int before = point > 0 && point <= 21 ? point : 1;
-    write_digits(out + 1, d.digits, count);
-    for (int i = 0; i < before; i++) {
-        out[i] = out[i + 1];
-        out[i + 1] = '.';
-    }
+    out[before] = '.';
+    write_sixteen(out + before + 1, all.rest >> 8 * (before - 1));
     out += count + (count > before);
     if (before == point)
         return out;
     *out++ = 'e';
     if (point < 0)
         *out++ = '-';
-    uint64_t exponent = (uint64_t)abs(point - 1);
-    write_digits(out, exponent, count_digits(exponent));
-    return out + count_digits(exponent);
+    return write_whole(out, (uint64_t)abs(point - 1));
 }
 
 size_t weir_number_format(double number, char out[WEIR_NUMBER_SIZE])
@@ -321,11 +348,9 @@ size_t weir_number_format(double number, char out[WEIR_NUMBER_SIZE])
         *at++ = '-';
     number = fabs(number);
     if (number < 0x1p53 && number == (double)(int64_t)number) {
-        uint64_t whole = (uint64_t)(int64_t)number;
-        write_digits(at, whole, count_digits(whole));
-        at += count_digits(whole);
+        at = write_whole(at, (uint64_t)(int64_t)number);
     } else {
-        at = write_decimal(at, drop_zeros(shorten(number)));
+        at = write_figures(at, figures_of(shorten(number)));
     }
     *at = '\0';
     return (size_t)(at - out);

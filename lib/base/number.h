@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#define WEIR_NUMBER_SIZE 32 /* holds a formatted number, with its NUL */
+#define WEIR_NUMBER_SIZE 40 /* holds a formatted number, its NUL, and the spill of wide stores */
 
 static inline bool weir_is_digit(char byte)
 {

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 typedef struct {
@@ -30,7 +31,25 @@ static inline weir_text weir_text_strip(weir_text text)
     return text;
 }
 
+#define WEIR_SHORT_TEXT 8
+
+/* A word that tells apart short texts of one size. Codes and keys then need no call to compare. */
+static inline uint64_t weir_text_word(weir_text text)
+{
+    const unsigned char *bytes = (const unsigned char *)text.data;
+    uint32_t head;
+    uint32_t tail;
+    if (text.size == 0)
+        return 0;
+    if (text.size < sizeof head)
+        return (uint64_t)(bytes[0] | bytes[text.size / 2] << 8 | bytes[text.size - 1] << 16);
+    memcpy(&head, bytes, sizeof head);
+    memcpy(&tail, bytes + text.size - sizeof tail, sizeof tail);
+    return (uint64_t)tail << 32 | head;
+}
+
 static inline bool weir_text_equal(weir_text a, weir_text b)
 {
-    return a.size == b.size && (a.size == 0 || memcmp(a.data, b.data, a.size) == 0);
+    return a.size == b.size && (a.size <= WEIR_SHORT_TEXT ? weir_text_word(a) == weir_text_word(b)
+                                                          : memcmp(a.data, b.data, a.size) == 0);
 }

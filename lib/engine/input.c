@@ -9,7 +9,7 @@
 #include <xxhash.h>
 
 /* A batch and its rows should stay in a core's own cache from reading to writing. */
-#define LEAST_READ ((size_t)32 << 10)
+#define LEAST_READ ((size_t)16 << 10)
 #define MOST_READ ((size_t)512 << 10)
 #define USUAL_ROWS 2048
 
@@ -275,8 +275,8 @@ static void fit_reads(weir_input *input, const weir_batch *used)
     if (used->cut != WEIR_CUT_RECORDS)
         return;
     size_t size = used->piece.bytes.size * USUAL_ROWS / (used->count + 1);
-    size -= size % LEAST_READ;
-    input->read_size = size < LEAST_READ ? LEAST_READ : size < MOST_READ ? size : MOST_READ;
+    size_t most = 2 * input->read_size < MOST_READ ? 2 * input->read_size : MOST_READ;
+    input->read_size = size < LEAST_READ ? LEAST_READ : size < most ? size : most;
 }
 
 bool weir_input_next(weir_input *input, weir_batch *batch, bool draining, weir_error *error)

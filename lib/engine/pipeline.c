@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Waking another thread costs more than handling this many bytes alone. */
-#define WORTH_SHARING ((size_t)16 << 10)
+#define WORTH_SHARING ((size_t)12 << 10)
 
 typedef enum {
     FREE,

@@ -126,10 +126,10 @@ static const weir_message *origin_of(const weir_batch *batch, const weir_row *ro
     return batch->messages ? &batch->messages->items[row->message] : NULL;
 }
 
-static weir_value number_note(double number)
+static void set_number(weir_value *note, double number)
 {
-    return isfinite(number) ? (weir_value){.type = WEIR_NUMBER, .number = number}
-                            : (weir_value){.type = WEIR_NULL};
+    note->type = isfinite(number) ? WEIR_NUMBER : WEIR_NULL;
+    note->number = number;
 }
 
 static weir_value text_note(weir_text text)
@@ -142,16 +142,16 @@ static void explain(const weir_plan *plan, const weir_row *row, weir_value *note
     const weir_verdict *verdict = &row->verdict;
     double p = plan->lanes[0].settings.priced ? verdict->probability : NAN;
     notes[WEIR_NOTE_DECISION] = text_note(weir_text_of(weir_decision_names[verdict->decision]));
-    notes[WEIR_NOTE_PROBABILITY] = number_note(verdict->probability);
-    notes[WEIR_NOTE_THRESHOLD] = number_note(verdict->threshold);
-    notes[WEIR_NOTE_COST_FLAG] = number_note(weir_expected_cost(&row->event.costs, WEIR_FLAG, p));
-    notes[WEIR_NOTE_COST_PASS] = number_note(weir_expected_cost(&row->event.costs, WEIR_PASS, p));
-    notes[WEIR_NOTE_POLICY] = number_note(row->version);
+    set_number(&notes[WEIR_NOTE_PROBABILITY], verdict->probability);
+    set_number(&notes[WEIR_NOTE_THRESHOLD], verdict->threshold);
+    set_number(&notes[WEIR_NOTE_COST_FLAG], weir_expected_cost(&row->event.costs, WEIR_FLAG, p));
+    set_number(&notes[WEIR_NOTE_COST_PASS], weir_expected_cost(&row->event.costs, WEIR_PASS, p));
+    set_number(&notes[WEIR_NOTE_POLICY], row->version);
     notes[WEIR_NOTE_REASON] = text_note(weir_text_of(weir_reason_name(verdict->reason)));
-    notes[WEIR_NOTE_PROPENSITY] = number_note(verdict->propensity);
-    for (unsigned note = 0; note < WEIR_NOTE_COUNT; note++)
-        if (!(plan->events.shape.notes & 1U << note))
-            notes[note].type = WEIR_ABSENT;
+    set_number(&notes[WEIR_NOTE_PROPENSITY], verdict->propensity);
+    unsigned unasked = ~plan->events.shape.notes & ((1U << WEIR_NOTE_ERROR) - 1);
+    for (; unasked; unasked &= unasked - 1)
+        notes[__builtin_ctz(unasked)].type = WEIR_ABSENT;
 }
 
 /* Writes the record with its cause, or, if it is broken, at most `raw` bytes of it as text. */

@@ -93,6 +93,16 @@ static weir_text text_of(walk *w, choice chosen, char scratch[WEIR_SPELLING_SIZE
     return WEIR_TEXT("");
 }
 
+/* Nearly all text is a constant, or a field that is spelled as it stands. */
+static inline weir_text text_at(walk *w, const weir_node *node, char scratch[WEIR_SPELLING_SIZE])
+{
+    if (node->op == OP_STRING)
+        return node->string;
+    if (node->op == OP_FIELD && weir_value_is_word(&w->values[node->slot]))
+        return w->values[node->slot].text;
+    return text_of(w, choose(w, node), scratch);
+}
+
 static bool is_blank_field(const walk *w, const weir_node *node)
 {
     return (node->op == OP_FIELD || node->op == OP_TRUTH) &&
@@ -139,7 +149,7 @@ APART static double fail_to_find(walk *w, const weir_node *lookup, weir_text key
 APART static double look_up(walk *w, const weir_node *node)
 {
     char scratch[WEIR_SPELLING_SIZE];
-    weir_text key = text_of(w, choose(w, node->a), scratch);
+    weir_text key = text_at(w, node->a, scratch);
     const double *found = weir_table_find(node->table, key);
     return found ? *found : fail_to_find(w, node, key);
 }
@@ -147,8 +157,8 @@ APART static double look_up(walk *w, const weir_node *node)
 APART static bool equal_as_text(walk *w, const weir_node *node)
 {
     char one[WEIR_SPELLING_SIZE], other[WEIR_SPELLING_SIZE];
-    weir_text a = text_of(w, choose(w, node->a), one);
-    weir_text b = text_of(w, choose(w, node->b), other);
+    weir_text a = text_at(w, node->a, one);
+    weir_text b = text_at(w, node->b, other);
     return node->op == OP_EQUAL_TEXT ? weir_text_equal(a, b) : weir_same_value(a, b);
 }
 

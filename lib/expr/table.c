@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -45,9 +46,11 @@ bool weir_same_value(weir_text a, weir_text b)
     return weir_text_equal(a, b) || weir_text_equal(plain_form(a, one), plain_form(b, other));
 }
 
-static entry *place_of(const weir_table *table, weir_text key)
+static inline entry *place_of(const weir_table *table, weir_text key)
 {
-    for (size_t at = (size_t)XXH3_64bits(key.data, key.size);; at++) {
+    uint64_t hash = key.size <= WEIR_SHORT_TEXT ? weir_mix(weir_text_word(key))
+                                                : XXH3_64bits(key.data, key.size);
+    for (size_t at = (size_t)hash;; at++) {
         entry *place = &table->entries[at & table->mask];
         if (!place->key || weir_text_equal((weir_text){place->key, place->size}, key))
             return place;
@@ -99,12 +102,15 @@ const char *weir_table_name(const weir_table *table)
     return table->name;
 }
 
-const double *weir_table_find(const weir_table *table, weir_text key)
+__attribute__((noinline)) static const double *find_plain(const weir_table *table, weir_text key)
 {
     char scratch[WEIR_NUMBER_SIZE];
-    const entry *place = place_of(table, key);
-    weir_text plain = place->key ? key : plain_form(key, scratch);
-    if (plain.data != key.data)
-        place = place_of(table, plain);
+    const entry *place = place_of(table, plain_form(key, scratch));
     return place->key ? &place->number : NULL;
+}
+
+const double *weir_table_find(const weir_table *table, weir_text key)
+{
+    const entry *place = place_of(table, key);
+    return place->key ? &place->number : find_plain(table, key);
 }

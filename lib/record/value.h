@@ -65,5 +65,11 @@ bool weir_value_id(const weir_value *value, uint64_t *id, weir_error *error);
 /* The text that an id hashes, and that names a segment. It may point into `scratch`. */
 weir_text weir_value_spelling(const weir_value *value, char scratch[WEIR_SPELLING_SIZE]);
 
+/* Whether it is a string that cannot be a number such as 41.0, and so is its own spelling. */
+static inline bool weir_value_is_word(const weir_value *value)
+{
+    return value->type == WEIR_STRING && value->text.size && value->text.data[0] > '9';
+}
+
 /* The id of a spelling; never WEIR_NO_ID. Stored state holds these, so the hash cannot change. */
 uint64_t weir_id_of(weir_text spelling);

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* One thread reads, so beyond this many the others would only wait, each with its buffers. */
-#define MOST_THREADS 12
+#define MOST_THREADS 8
 
 static bool add(weir_source_list *list, weir_source *source)
 {
