@@ -25,6 +25,7 @@
  * charts.css also has: body > header, main, .grid (of cards), .card, .wide, .note, .tiles of
  * .tile (h2, .figure, .note), and .badge with .good, .warning or .bad.
  */
+/* exported weir */
 "use strict";
 
 const weir = (() => {

@@ -45,7 +45,7 @@ function costChart(view) {
   }));
   return overTime(view, {
     title: "Cost per 1,000 events",
-    note: "By the time of the decision. Known cost falls short of the estimate until the labels are in.",
+    note: "By the time of the decision. Known cost falls short until the labels are in.",
     series: [...knownAndEstimated(view, "cost", perThousand, Infinity), ...shadows],
     marks: turnMarks(view),
     height: 230,

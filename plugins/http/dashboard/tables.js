@@ -1,14 +1,10 @@
 /* The dashboard's tables. Each card turns a view into [title, note, table], or false. */
 import {
-  capital,
   count,
   element,
-  figure,
   format,
-  isStarved,
   isVerified,
   margin,
-  note,
   number,
   perThousand,
   percent,
