@@ -24,11 +24,18 @@ static bool check_outputs(weir_run *run, weir_error *error)
     return true;
 }
 
+static bool check_server(weir_run *run, weir_error *error)
+{
+    return weir_run_check_server(run, error);
+}
+
 /* Each step is taken whatever the others found, so that one check shows every mistake. */
 static bool check_all(weir_run *run, weir_error *error)
 {
     static bool (*const steps[])(weir_run *, weir_error *) = {
-        check_kafka, weir_check_events, weir_check_labels, check_outputs, weir_check_state, NULL};
+        check_kafka,   weir_check_events, weir_check_labels,
+        check_outputs, weir_check_state,  check_server,
+        NULL};
     weir_status gravest = WEIR_OK;
     for (size_t i = 0; steps[i]; i++) {
         if (steps[i](run, error))

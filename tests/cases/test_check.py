@@ -29,6 +29,7 @@ def test_a_good_job_passes_and_nothing_is_written(weir):
     [
         (["--treshold", 1], ["did you mean --threshold"]),
         (["--cost-fn", "amount * * 2"], ["--cost-fn", "column 10"]),
+        (["--listen", "http://9464"], ["--listen", "[HOST:]PORT"]),
         (["--score-field", "proba"], ["proba", "id, ts, score, amount, shop", "--score-field"]),
         (["--cost-fn", "amout"], ["amout", "amount", "--cost-fn"]),
         (["--horizon", "1d", "--id-field", "key"], ["key", "--id-field"]),
