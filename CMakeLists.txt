@@ -57,6 +57,7 @@ target_include_directories(weir_plugins PUBLIC plugins PRIVATE ${MICROHTTPD_INCL
 target_link_libraries(weir_plugins PUBLIC weir_lib PkgConfig::RDKAFKA PkgConfig::SQLITE ${CMAKE_DL_LIBS})
 
 add_subdirectory(cmd/weir)
+add_subdirectory(packaging)
 
 if(WEIR_TESTS)
   enable_testing()
