@@ -23,6 +23,8 @@ from pathlib import Path
 
 import pytest
 
+from browser import browser, chromium  # noqa: F401
+
 ROOT = Path(__file__).resolve().parent.parent
 PATIENCE = 60  # seconds; it only ends a test that hangs
 

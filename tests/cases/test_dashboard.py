@@ -9,6 +9,7 @@ from urllib.request import urlopen
 
 import pytest
 from selenium.webdriver import ActionChains
+
 from serving import Server
 
 COSTS = ("--cost-fp", 5, "--cost-tp", 5, "--cost-fn", "amount", "--output", os.devnull)

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
+
 from serving import Server
 
 COSTS = ("--cost-fp", 1, "--cost-fn", 9)
