@@ -4,9 +4,21 @@
 #include "base/memory.h"
 #include "base/utf8.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#define BAR_WIDTH 24
+#define BAR_PATIENCE (250 * WEIR_MILLISECOND) /* quicker work shows no bar */
+#define BAR_PACE (50 * WEIR_MILLISECOND)
+#define ERASE_LINE "\r\033[K"
+
+/* Only work that logs from one thread at a time shows a bar. */
+static struct {
+    weir_time due;
+    bool shown;
+} bar;
 
 static weir_log_format log_format;
 static weir_log_level least_level;
@@ -66,6 +78,8 @@ static void write_line(weir_log_level level, const char *message)
     if (level < least_level)
         return;
     weir_buffer line = {0};
+    if (bar.shown)
+        weir_buffer_add(&line, WEIR_TEXT(ERASE_LINE));
     (log_format == WEIR_LOG_AS_JSON ? add_json_line : add_text_line)(&line, level, message);
     weir_buffer_add_byte(&line, '\n');
     fwrite(line.data, 1, line.size, stderr); /* one call, so that threads' lines do not mix */
@@ -77,6 +91,32 @@ void weir_logger_start(weir_log_format format, bool quiet)
     log_format = format;
     least_level = quiet ? WEIR_LOG_WARNING : WEIR_LOG_INFO;
     weir_on_log(write_line);
+}
+
+void weir_logger_progress(const char *task, double share)
+{
+    weir_time now = weir_steady_clock();
+    if (!task && bar.shown)
+        fputs(ERASE_LINE, stderr);
+    if (!task || !bar.due) {
+        bar.due = task ? now + BAR_PATIENCE : 0;
+        bar.shown = false;
+    }
+    if (!task || now < bar.due)
+        return;
+    bar.due = now + BAR_PACE;
+    bar.shown =
+        log_format == WEIR_LOG_AS_TEXT && least_level == WEIR_LOG_INFO && isatty(STDERR_FILENO);
+    if (!bar.shown)
+        return;
+    if (isnan(share)) {
+        fprintf(stderr, ERASE_LINE "%s...", task);
+        return;
+    }
+    char cells[BAR_WIDTH];
+    for (size_t i = 0; i < BAR_WIDTH; i++)
+        cells[i] = (double)i < share * BAR_WIDTH ? '#' : '-';
+    fprintf(stderr, ERASE_LINE "%s [%.*s] %3.0f%%", task, BAR_WIDTH, cells, 100 * fmin(share, 1));
 }
 
 void weir_exit_out_of_memory(void)

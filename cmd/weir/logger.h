@@ -6,6 +6,10 @@
 /* Call it before any thread starts. `quiet` leaves out all but warnings and errors. */
 void weir_logger_start(weir_log_format format, bool quiet);
 
+/* Shows how far long work has come, if stderr is a terminal. A share may be NaN; no task ends it.
+ */
+void weir_logger_progress(const char *task, double share);
+
 /* Says so without allocating, and exits. */
 _Noreturn void weir_exit_out_of_memory(void);
 

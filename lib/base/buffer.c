@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -13,17 +12,22 @@ void weir_buffer_grow(weir_buffer *buffer, size_t more)
     buffer->data = weir_resize(buffer->data, buffer->capacity + WEIR_PADDING, 1);
 }
 
+void weir_buffer_vprintf(weir_buffer *buffer, const char *format, va_list arguments)
+{
+    va_list copy;
+    va_copy(copy, arguments);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, copy);
+    va_end(copy);
+    vsnprintf(weir_buffer_reserve(buffer, size + 1), size + 1, format, arguments);
+    buffer->size += size;
+}
+
 void weir_buffer_printf(weir_buffer *buffer, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    weir_buffer_vprintf(buffer, format, arguments);
     va_end(arguments);
-
-    va_start(arguments, format);
-    vsnprintf(weir_buffer_reserve(buffer, size + 1), size + 1, format, arguments);
-    va_end(arguments);
-    buffer->size += size;
 }
 
 /* Shrinks rather than frees: after a large free, glibc keeps such blocks in its heap for good. */

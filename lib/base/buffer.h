@@ -4,6 +4,8 @@
 #include "base/error.h"
 #include "base/text.h"
 
+#include <stdarg.h>
+
 /* This many bytes past a buffer's capacity can be read and written, for the sake of vectors. */
 #define WEIR_PADDING 128
 
@@ -15,6 +17,8 @@ typedef struct {
 
 void weir_buffer_grow(weir_buffer *buffer, size_t more);
 void weir_buffer_printf(weir_buffer *buffer, const char *format, ...) WEIR_PRINTF(2);
+void weir_buffer_vprintf(weir_buffer *buffer, const char *format, va_list arguments)
+    __attribute__((format(printf, 2, 0)));
 void weir_buffer_free(weir_buffer *buffer);
 
 /* A buffer larger than this holds one long record, and should not stay so large. */

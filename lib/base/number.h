@@ -45,3 +45,21 @@ size_t weir_number_format(double number, char out[WEIR_NUMBER_SIZE]);
 
 /* Likewise, for a whole number. */
 size_t weir_number_format_whole(uint64_t whole, char out[WEIR_NUMBER_SIZE]);
+
+#define WEIR_SIGN_BIT (UINT64_C(1) << 63)
+
+/* Numbers the doubles in their order. */
+static inline uint64_t weir_number_rank(double number)
+{
+    uint64_t bits;
+    memcpy(&bits, &number, sizeof bits);
+    return bits & WEIR_SIGN_BIT ? ~bits : bits | WEIR_SIGN_BIT;
+}
+
+static inline double weir_number_at_rank(uint64_t rank)
+{
+    uint64_t bits = rank & WEIR_SIGN_BIT ? rank ^ WEIR_SIGN_BIT : ~rank;
+    double number;
+    memcpy(&number, &bits, sizeof number);
+    return number;
+}

@@ -187,7 +187,8 @@ static void read_lane_rows(reader *in, weir_row *row)
         weir_fault fault = i ? read_lane(in, lane, &out[i].event) : WEIR_FAULT_NONE;
         out[i].usable = fault == WEIR_FAULT_NONE;
         if (!out[i].usable) {
-            weir_fail_in(&in->error, "shadow %s", lane->settings.name);
+            if (lane->settings.name[0])
+                weir_fail_in(&in->error, "shadow %s", lane->settings.name);
             note_fault(in, row, fault);
         }
         out[i].event.segment = read_group(in, lane->segment_slot, &out[i].segment_name);

@@ -13,9 +13,6 @@
 /* Of each class, before a model's rule is replaced. */
 #define ENOUGH_LABELS 30
 
-/* A segment that is less likely than this to differ from the pool gets no rule of its own. */
-#define DISTINCT 0.1
-
 static bool has_enough(const weir_profile *profile)
 {
     return profile && profile->fit && fmin(profile->labels[0], profile->labels[1]) >= ENOUGH_LABELS;
@@ -54,7 +51,7 @@ static void fill_bands(const weir_survey *survey, unsigned model, weir_band *ban
     }
 }
 
-static weir_cut find_cut(const weir_survey *survey, unsigned model)
+static weir_cutoff find_cut(const weir_survey *survey, unsigned model)
 {
     const weir_profile *profile = survey->models[model];
     const weir_settings *settings = &survey->lane->settings;
@@ -62,7 +59,7 @@ static weir_cut find_cut(const weir_survey *survey, unsigned model)
     for (size_t i = 0; i < profile->count; i++)
         bands[i].edge = weir_profile_edge(profile, i);
     fill_bands(survey, model, bands);
-    weir_cut cut = weir_best_cut(bands, profile->count, settings->goal, settings->priced);
+    weir_cutoff cut = weir_best_cut(bands, profile->count, settings->goal, settings->priced);
     free(bands);
     return cut;
 }
@@ -76,38 +73,14 @@ static double floor_of(const weir_profile *profile)
     return lowest ? weir_profile_edge(profile, lowest) : -INFINITY;
 }
 
-/* The lowest base at which a curve reaches a probability. */
-static double base_at(const weir_curve *curve, double probability)
-{
-    const weir_knot *knots = curve->knots;
-    for (size_t i = 0; i < curve->count; i++)
-        if (knots[i].probability >= probability)
-            return !i ? -INFINITY
-                      : knots[i].base - (knots[i].base - knots[i - 1].base) *
-                                            (knots[i].probability - probability) /
-                                            (knots[i].probability - knots[i - 1].probability);
-    return INFINITY;
-}
-
-/* A segment's cut is where it reaches the probability at which the pool is cut. */
 static size_t add_segment_rules(const weir_survey *survey, unsigned model, weir_rule pooled,
                                 weir_policy *policy)
 {
     const weir_strata *strata = &survey->lane->state.strata;
-    const weir_curve *pool = &survey->models[model]->curve;
     size_t added = 0;
-    for (size_t i = 0; survey->strata && i < strata->segment_count; i++) {
-        const weir_profile *segment = survey->strata[model * WEIR_SEGMENT_SLOTS + i];
-        if (!segment || segment->distinct < DISTINCT || !strata->segments[i].id)
-            continue;
-        weir_rule rule = pooled;
-        rule.segment = strata->segments[i].id;
-        rule.curve = weir_fit_segment_curve(segment->fit, pool);
-        if (isfinite(rule.cut))
-            rule.cut = base_at(&rule.curve, weir_curve_at(pool, rule.cut));
-        weir_policy_add(policy, rule);
-        added++;
-    }
+    for (size_t i = 0; survey->strata && i < strata->segment_count; i++)
+        added += weir_profile_add_segment_rule(survey->strata[model * WEIR_SEGMENT_SLOTS + i],
+                                               strata->segments[i].id, pooled, policy);
     return added;
 }
 
@@ -138,7 +111,7 @@ static json_t *add_rules(const weir_survey *survey, unsigned model, weir_policy 
                       .cut = NAN,
                       .floor = floor_of(profile)};
     if (needs_cut(settings)) {
-        weir_cut cut = find_cut(survey, model);
+        weir_cutoff cut = find_cut(survey, model);
         rule.cut = cut.base;
         json_object_set_new(evidence, "recall", json_real(round(cut.recall * 1e4) / 1e4));
         json_object_set_new(evidence, "precision", json_real(round(cut.precision * 1e4) / 1e4));

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* A segment that is less likely than this to differ from the pool gets no rule of its own. */
+#define DISTINCT 0.1
+
 static double odds_over(double probability, double other)
 {
     const double tiny = 1e-15;
@@ -67,6 +70,34 @@ void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *poo
         for (size_t j = 0; j < segment->count; j++)
             segment->odds[j] = odds_over(weir_fit_rate(segment->fit, j), segment->rates[j]);
     }
+}
+
+/* The lowest base at which a curve reaches a probability. */
+static double base_at(const weir_curve *curve, double probability)
+{
+    const weir_knot *knots = curve->knots;
+    for (size_t i = 0; i < curve->count; i++)
+        if (knots[i].probability >= probability)
+            return !i ? -INFINITY
+                      : knots[i].base - (knots[i].base - knots[i - 1].base) *
+                                            (knots[i].probability - probability) /
+                                            (knots[i].probability - knots[i - 1].probability);
+    return INFINITY;
+}
+
+/* A segment's cut is where it reaches the probability at which the pool is cut. */
+bool weir_profile_add_segment_rule(const weir_profile *segment, uint64_t id, weir_rule pooled,
+                                   weir_policy *policy)
+{
+    if (!segment || segment->distinct < DISTINCT || !id)
+        return false;
+    weir_rule rule = pooled;
+    rule.segment = id;
+    rule.curve = weir_fit_segment_curve(segment->fit, &pooled.curve);
+    if (isfinite(rule.cut))
+        rule.cut = base_at(&rule.curve, weir_curve_at(&pooled.curve, rule.cut));
+    weir_policy_add(policy, rule);
+    return true;
 }
 
 static double pooled_rate(const weir_survey *survey, const weir_cell *cell)

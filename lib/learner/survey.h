@@ -37,6 +37,10 @@ void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *poo
 void weir_survey_mix_segments(weir_survey *survey);
 void weir_survey_imply_reports(weir_survey *survey);
 
+/* Gives a segment a rule of its own, unless it is NULL or much like the pool. Says if it did. */
+bool weir_profile_add_segment_rule(const weir_profile *segment, uint64_t id, weir_rule pooled,
+                                   weir_policy *policy);
+
 /* For each model, the mix in the coarse cohort that holds this one; NULL without --segment. */
 const weir_mix_of_segments *weir_survey_mixes(const weir_survey *survey, const weir_cohort *cohort);
 

@@ -1,9 +1,9 @@
 #include "policy/event.h"
 
+#include "base/number.h"
+
 #include <float.h>
 #include <math.h>
-
-#define SIGN_BIT (UINT64_C(1) << 63)
 
 double weir_base_of(weir_score_kind kind, double score, double class_weight)
 {
@@ -14,41 +14,25 @@ double weir_base_of(weir_score_kind kind, double score, double class_weight)
     return 1 / (1 + class_weight * odds_against);
 }
 
-/* Numbers the doubles in their order. */
-static uint64_t rank_of(double number)
-{
-    uint64_t bits;
-    memcpy(&bits, &number, sizeof bits);
-    return bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
-}
-
-static double at_rank(uint64_t rank)
-{
-    uint64_t bits = rank & SIGN_BIT ? rank ^ SIGN_BIT : ~rank;
-    double number;
-    memcpy(&number, &bits, sizeof number);
-    return number;
-}
-
 /* Searches, as an inverse formula would round otherwise than the test that decides. */
 double weir_lowest_score(weir_score_kind kind, bool (*reaches)(double score, const void *context),
                          const void *context)
 {
     bool bounded = kind == WEIR_SCORE_PROBABILITY;
-    uint64_t below = rank_of(bounded ? 0 : -DBL_MAX);
-    uint64_t above = rank_of(bounded ? 1 : DBL_MAX);
-    if (reaches(at_rank(below), context))
+    uint64_t below = weir_number_rank(bounded ? 0 : -DBL_MAX);
+    uint64_t above = weir_number_rank(bounded ? 1 : DBL_MAX);
+    if (reaches(weir_number_at_rank(below), context))
         return bounded ? 0 : -INFINITY;
-    if (!reaches(at_rank(above), context))
+    if (!reaches(weir_number_at_rank(above), context))
         return INFINITY;
     while (above - below > 1) {
         uint64_t middle = below + (above - below) / 2;
-        if (reaches(at_rank(middle), context))
+        if (reaches(weir_number_at_rank(middle), context))
             above = middle;
         else
             below = middle;
     }
-    return at_rank(above) + 0.0; /* -0 becomes 0 */
+    return weir_number_at_rank(above) + 0.0; /* -0 becomes 0 */
 }
 
 typedef struct {

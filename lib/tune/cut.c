@@ -11,7 +11,7 @@ static double share(double part, double whole)
     return whole > 0 ? part / whole : 0;
 }
 
-static double merit(const confusion *counts, const weir_cut *cut, weir_goal goal, bool priced)
+static double merit(const confusion *counts, const weir_cutoff *cut, weir_goal goal, bool priced)
 {
     const weir_band *flagged = &counts->flagged, *all = &counts->all;
     if (goal.objective == WEIR_OBJECTIVE_F1)
@@ -27,7 +27,7 @@ static double merit(const confusion *counts, const weir_cut *cut, weir_goal goal
 }
 
 /* A constraint that is NaN is never missed. Flagging none has no precision, so cannot miss that. */
-static double shortfall(const weir_cut *cut, weir_goal goal)
+static double shortfall(const weir_cutoff *cut, weir_goal goal)
 {
     return fmax(goal.min_recall - cut->recall, 0) +
            (cut->base == INFINITY ? 0 : fmax(goal.min_precision - cut->precision, 0));
@@ -40,17 +40,17 @@ static void add_band(weir_band *sum, const weir_band *band)
     sum->savings += band->savings;
 }
 
-weir_cut weir_best_cut(const weir_band *bands, size_t count, weir_goal goal, bool priced)
+weir_cutoff weir_best_cut(const weir_band *bands, size_t count, weir_goal goal, bool priced)
 {
     confusion counts = {0};
     for (size_t i = count; i-- > 0;)
         add_band(&counts.all, &bands[i]);
-    weir_cut best = {.base = INFINITY};
+    weir_cutoff best = {.base = INFINITY};
     double best_merit = 0, best_shortfall = shortfall(&best, goal);
     for (size_t i = count; i-- > 0;) {
         weir_band *flagged = &counts.flagged;
         add_band(flagged, &bands[i]);
-        weir_cut cut = {
+        weir_cutoff cut = {
             .base = i ? bands[i].edge : -INFINITY,
             .savings = flagged->savings,
             .recall = share(flagged->positives, counts.all.positives),

@@ -14,6 +14,7 @@ LAYERS = [
     {"tune", "window"},
     {"learner"},
     {"engine"},
+    {"history"},
 ]
 HEIGHT = {folder: height for height, layer in enumerate(LAYERS) for folder in layer}
 INCLUDE = re.compile(r'\s*#\s*include\s+"([^"]+)"')

@@ -124,7 +124,7 @@ static void each_goal_finds_its_cut(void **state)
         {{WEIR_OBJECTIVE_COST, 0.9, 0.4}, 0.4, true, false},
     };
     for (size_t i = 0; i < WEIR_COUNT(cases); i++) {
-        weir_cut cut = weir_best_cut(bands, WEIR_COUNT(bands), cases[i].goal, cases[i].priced);
+        weir_cutoff cut = weir_best_cut(bands, WEIR_COUNT(bands), cases[i].goal, cases[i].priced);
         assert_between(cut.base, cases[i].cut, cases[i].cut);
         assert_int_equal(cut.meets, cases[i].meets);
     }

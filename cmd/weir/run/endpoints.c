@@ -57,7 +57,7 @@ static bool overwrites(const char *sink, const char *input)
     return weir_file_overlaps(sink, input, false);
 }
 
-static bool spares(const char *sink, weir_strings inputs, weir_error *error)
+bool weir_spares(const char *sink, weir_strings inputs, weir_error *error)
 {
     for (size_t i = 0; i < inputs.count; i++)
         if (inputs.items[i] && overwrites(sink, inputs.items[i]))
@@ -107,9 +107,10 @@ bool weir_run_list_endpoints(weir_run *run, weir_error *error)
 
     for (size_t i = 0; i < WEIR_MAX_SINKS; i++)
         if (sinks[i] &&
-            !(spares(sinks[i], weir_source_names(options), error) &&
-              spares(sinks[i], options->labels, error) &&
-              spares(sinks[i], (weir_strings){(char **)settings, WEIR_COUNT(settings)}, error)))
+            !(weir_spares(sinks[i], weir_source_names(options), error) &&
+              weir_spares(sinks[i], options->labels, error) &&
+              weir_spares(sinks[i], (weir_strings){(char **)settings, WEIR_COUNT(settings)},
+                          error)))
             return false;
     return true;
 }

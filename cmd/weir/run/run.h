@@ -54,6 +54,9 @@ weir_strings weir_source_names(const weir_options *options);
 /* The DEST of each decision, and then that of the statistics. NULL drops them. */
 void weir_sink_names(const weir_options *options, const char *names[WEIR_MAX_SINKS]);
 
+/* Refuses a sink that would write over one of `inputs`, which may hold NULLs. */
+bool weir_spares(const char *sink, weir_strings inputs, weir_error *error);
+
 /* Lists the topics, and refuses sources and sinks that cannot go together. It opens nothing. */
 bool weir_run_list_endpoints(weir_run *run, weir_error *error);
 void weir_run_free_endpoints(weir_run *run);

@@ -1,0 +1,148 @@
+#include "history/blanks.h"
+
+/* The share of some events that may lack a label, and the rest still pass for all of them. */
+#define FEW 0.05
+
+typedef struct {
+    size_t events, blank, unknown;
+} census;
+
+/* By side, and then of both. */
+static void count(const weir_history *history, census sides[3])
+{
+    memset(sides, 0, 3 * sizeof *sides);
+    for (const weir_past *row = history->rows; row < history->rows + history->count; row++) {
+        sides[row->side].events++;
+        sides[row->side].blank += row->label == WEIR_NO_LABEL;
+        sides[row->side].unknown += row->label == WEIR_UNKNOWN_LABEL;
+    }
+    sides[2] = (census){history->count, sides[0].blank + sides[1].blank,
+                        sides[0].unknown + sides[1].unknown};
+}
+
+static bool many_lack_labels(census side)
+{
+    return (double)(side.blank + side.unknown) > FEW * (double)side.events;
+}
+
+static bool is_labelled(const weir_past *row)
+{
+    return row->label == WEIR_POSITIVE || row->label == WEIR_NEGATIVE;
+}
+
+static bool check(census all, weir_told told, weir_error *error)
+{
+    if (all.blank == all.events)
+        return weir_fail(error, WEIR_BAD_USAGE,
+                         "no event has a label; name its field with --label-field, or give "
+                         "--labels and an --id-field");
+    if (told.mode || !many_lack_labels(all))
+        return true;
+    if (all.unknown > all.blank)
+        return weir_fail(error, WEIR_BAD_USAGE,
+                         "%zu of %zu labels are unknown words; add them to --positive or "
+                         "--negative, or leave them out with --unlabelled unknown",
+                         all.unknown, all.events);
+    return weir_fail(
+        error, WEIR_BAD_USAGE,
+        "%zu of %zu events have no label, and the rest may be no fair sample. Say what "
+        "a blank means with --unlabelled: negative (the event was fine), "
+        "passed-negative (fine if it passed), or random (the labelled stand for it)",
+        all.blank, all.events);
+}
+
+static int64_t moment_of(const weir_history *history, size_t row, weir_span horizon)
+{
+    return horizon.in_events ? (int64_t)row : history->rows[row].time;
+}
+
+/*
+ * Among young events the quick labels are in and the slow ones are not. So the labelled go with the
+ * blank, from the oldest blank that may yet get a label.
+ */
+static void leave_out_the_young(weir_history *history, weir_span horizon)
+{
+    int64_t end = horizon.in_events ? (int64_t)history->count - 1 : weir_history_end(history);
+    if (end == WEIR_NO_TIME) {
+        weir_history_note(history, "Events have no times, so all count as older than --horizon.");
+        return;
+    }
+    int64_t from = INT64_MAX;
+    for (size_t i = 0; i < history->count; i++) {
+        int64_t moment = moment_of(history, i, horizon);
+        if (history->rows[i].label == WEIR_NO_LABEL && moment != WEIR_NO_TIME &&
+            end - moment < horizon.length && moment < from)
+            from = moment;
+    }
+    for (size_t i = 0; i < history->count; i++)
+        history->rows[i].left_out = moment_of(history, i, horizon) >= from;
+    weir_history_sweep(history, "they are younger than --horizon, so labels may still come");
+}
+
+static void acquit(weir_history *history, weir_silence mode)
+{
+    for (weir_past *row = history->rows; row < history->rows + history->count; row++)
+        if (row->label == WEIR_NO_LABEL &&
+            (mode == WEIR_SILENCE_NEGATIVE || row->side == WEIR_PASS)) {
+            row->label = WEIR_NEGATIVE;
+            row->silent = true;
+        }
+}
+
+static void leave_out_the_flagged(weir_history *history)
+{
+    for (weir_past *row = history->rows; row < history->rows + history->count; row++)
+        row->left_out = row->side == WEIR_FLAG;
+    weir_history_sweep(history, "they were flagged, and too few of the flagged have a label");
+}
+
+/* Each side's labelled events stand for all of it. The weights average 1. */
+static bool weigh_sides(weir_history *history, const census sides[3], weir_error *error)
+{
+    double shares[3];
+    for (size_t i = 0; i < 3; i++) {
+        size_t labelled = sides[i].events - sides[i].blank - sides[i].unknown;
+        if (sides[i].events && !labelled)
+            return weir_fail(error, WEIR_BAD_USAGE,
+                             "--unlabelled random needs a sample of each side, but no %s event has "
+                             "a label",
+                             i == WEIR_FLAG ? "flagged" : "passed");
+        shares[i] = labelled ? (double)labelled / (double)sides[i].events : 1;
+    }
+    history->weights[WEIR_PASS] = shares[2] / shares[WEIR_PASS];
+    history->weights[WEIR_FLAG] = shares[2] / shares[WEIR_FLAG];
+    return true;
+}
+
+bool weir_history_fill_blanks(weir_history *history, weir_told told, weir_error *error)
+{
+    const weir_settings *settings = &history->plan->lanes[0].settings;
+    weir_silence mode = settings->unlabelled;
+    bool acquits = mode == WEIR_SILENCE_NEGATIVE || mode == WEIR_SILENCE_PASSED_NEGATIVE;
+    census sides[3];
+    count(history, sides);
+    if (sides[2].blank + sides[2].unknown == 0)
+        return true;
+    if (sides[2].blank && sides[2].blank < history->count && (acquits || told.horizon)) {
+        leave_out_the_young(history, settings->horizon);
+        count(history, sides);
+    }
+    if (!history->count)
+        return weir_fail(error, WEIR_BAD_USAGE,
+                         "every event is younger than --horizon (%s), so labels may still come for "
+                         "it; give the longest that a label takes, or a longer history",
+                         weir_span_format(settings->horizon, (char[WEIR_TIME_SIZE]){0}));
+    if (!check(sides[2], told, error) ||
+        (mode == WEIR_SILENCE_RANDOM && !weigh_sides(history, sides, error)))
+        return false;
+    if (acquits)
+        acquit(history, mode);
+    if (mode == WEIR_SILENCE_PASSED_NEGATIVE && many_lack_labels(sides[WEIR_FLAG]))
+        leave_out_the_flagged(history);
+    for (weir_past *row = history->rows; row < history->rows + history->count; row++)
+        row->left_out = !is_labelled(row);
+    weir_history_sweep(history, "they have no label that is known");
+    return history->count || weir_fail(error, WEIR_BAD_USAGE,
+                                       "no event is left that has a label from --positive or "
+                                       "--negative");
+}
