@@ -23,5 +23,5 @@ END
     sleep infinity
 } | "$weir" --cost-fp 5 --cost-tp 5 --cost-fn amount \
     --horizon 1d --retune 1h --retune-window 3d --window 12d,2d,6h --segment country \
-    --shadow 'never-retuned:--cost-fn amount' --shadow 'cut-at-half:--threshold 0.5' \
+    --shadow 'never-retuned:--cost-fn amount' \
     --output /dev/null --listen "$port" 2> >(grep --line-buffered -v '^weir: policy [0-9]' >&2)

@@ -8,7 +8,7 @@ const turnMarks = ({ details }) =>
 
 function overTime(view, spec) {
   const marks = turnMarks(view).map(({ x }) => ({ x }));
-  const times = spec.series[0].data.map(([time]) => time);
+  const times = view.steps.map((step) => timeOf(step.time));
   const x = { scale: "time", min: Math.min(...times), max: Math.max(...times) };
   return { x, marks, height: 190, empty: "Nothing to show in this window", ...spec };
 }
@@ -46,7 +46,7 @@ function costChart(view) {
   return overTime(view, {
     title: "Cost per 1,000 events",
     note: "By the time of the decision. Known cost falls short until the labels are in.",
-    series: [...knownAndEstimated(view, "cost", perThousand, Infinity), ...shadows],
+    series: [...shadows, ...knownAndEstimated(view, "cost", perThousand, Infinity)],
     marks: turnMarks(view),
     height: 230,
     empty: view.priced ? "Nothing to show in this window" : "There are no costs",
