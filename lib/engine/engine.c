@@ -7,6 +7,7 @@
 #include "engine/progress.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 
 #define CHECKPOINT_ROWS 100000
@@ -326,6 +327,7 @@ weir_engine *weir_engine_new(const weir_job *job, weir_error *error)
 {
     weir_engine *engine = weir_alloc(1, sizeof *engine);
     engine->job = *job;
+    engine->meter.last_event[0] = NAN;
     engine->input = weir_input_new(job->events, &job->plan->events.shape);
     engine->bookmarks = weir_alloc(job->events.count, sizeof(weir_bookmark));
     engine->judges = weir_clerk_is_idle(job->plan);
