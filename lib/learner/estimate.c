@@ -70,6 +70,7 @@ static silence silence_of(const weir_survey *survey, const weir_cohort *cohort, 
     else if (side->kind != WEIR_SIDE_ACQUITS)
         found.unchecked = cohort->mature || side->kind == WEIR_SIDE_BLIND;
     if (side->kind == WEIR_SIDE_ACQUITS) {
+        found.unchecked = weir_survey_went_unheard(survey, cohort, which);
         /* That of a share measured on so many labels, and a little for the curve's exposure. */
         double left = fmin(fmax(found.odds, 0.01), 1);
         double labels =
@@ -106,8 +107,11 @@ static void add_cell(weir_estimate *estimate, const weir_cell *cell, const silen
     const weir_costs *costs = &cell->costs;
     double chance = weir_scale_odds(rate, silent->odds), spread = chance * (1 - chance);
     double stake[] = {costs->fn - costs->tn, costs->tp - costs->fp};
-    double cost_if[] = {costs->tn + chance * stake[WEIR_PASS],
-                        costs->fp + chance * stake[WEIR_FLAG]};
+    double staked = chance;
+    if (row && estimate->per_model == 1 && estimate->mixes)
+        staked = weir_scale_odds(chance, weir_survey_cost_tilt(survey, estimate->mixes, cell));
+    double cost_if[] = {costs->tn + staked * stake[WEIR_PASS],
+                        costs->fp + staked * stake[WEIR_FLAG]};
     guess->positives[decision] += chance * events;
     guess->cost += cost_if[decision];
     guess->unchecked_cost += silent->unchecked ? cost_if[decision] : 0;

@@ -153,18 +153,17 @@ static void on_labelled(void *context, const weir_pending *before, const weir_pe
         lane->state.reported_loss += after->costs.fn;
 }
 
-static inline bool is_acquitted(const weir_learner_lane *lane, const weir_pending *event)
-{
-    return event->label == WEIR_NO_LABEL && weir_lane_silence_is_negative(lane, event->side);
-}
-
 static void on_matured(void *context, const weir_pending *event)
 {
     weir_learner_lane *lane = context;
-    weir_moment moment = moment_of(event);
-    weir_feed_mature(&lane->state.feeds[event->side], event,
-                     lane->settings.horizon.in_events ? moment.at[1] : moment.at[0]);
-    if (is_acquitted(lane, event))
+    weir_feed *feed = &lane->state.feeds[event->side];
+    int64_t position =
+        lane->settings.horizon.in_events ? event->sequence + 1 : moment_of(event).at[0];
+    weir_feed_mature(feed, event, position);
+    /* Silence says nothing of an event that was decided after its feed had died. */
+    bool unheard = feed->starved && position > feed->newest;
+    if (event->label == WEIR_NO_LABEL && weir_lane_silence_is_negative(lane, event->side) &&
+        !unheard)
         count(lane, event, ACQUIT);
 }
 

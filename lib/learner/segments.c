@@ -9,6 +9,9 @@
 /* A segment that is less likely than this to differ from the pool gets no rule of its own. */
 #define DISTINCT 0.1
 
+#define SURELY_DISTINCT 0.99
+#define ENOUGH_ALONE 100 /* labels of each class */
+
 static double odds_over(double probability, double other)
 {
     const double tiny = 1e-15;
@@ -35,6 +38,24 @@ static void weigh_segments(weir_profile **segments)
     for (size_t i = 0; i < WEIR_MAX_SEGMENTS; i++)
         if (segments[i] && segments[i]->fit)
             weir_fit_shrink(segments[i]->fit, segments[i]->distinct);
+}
+
+/*
+ * Segments that differ bend the pool's curve wherever their mix changes with the score, and a mere
+ * departure from it inherits the bends. So one that surely differs, and has the labels, stands
+ * alone.
+ */
+static void stand_alone(weir_profile *segment, bool raw)
+{
+    double positives = 0, negatives = 0;
+    for (const weir_bin *bin = segment->bins; bin < segment->bins + segment->count; bin++) {
+        positives += bin->positives;
+        negatives += bin->exposure - bin->positives;
+    }
+    if (segment->distinct < SURELY_DISTINCT || fmin(positives, negatives) < ENOUGH_ALONE)
+        return;
+    weir_fit_free(segment->fit);
+    segment->fit = weir_fit_new(segment->bins, segment->count, raw);
 }
 
 /* The pool's curve is bent within a coarse bin, so it is scaled to fit all segments' labels there.
@@ -66,6 +87,7 @@ void weir_profiles_fit_segments(weir_profile **segments, const weir_profile *poo
         weir_profile *segment = segments[i];
         if (!segment)
             continue;
+        stand_alone(segment, weir_fit_is_raw(pool->fit));
         segment->odds = weir_alloc(segment->count, sizeof *segment->odds);
         for (size_t j = 0; j < segment->count; j++)
             segment->odds[j] = odds_over(weir_fit_rate(segment->fit, j), segment->rates[j]);
@@ -114,8 +136,20 @@ double weir_survey_stratum_rate(const weir_survey *survey, const weir_cell *cell
 }
 
 typedef struct {
-    double events, pooled, apart; /* the last two are expected positives */
+    double weight, pooled, apart; /* the last two are expected positives */
 } mix_sums;
+
+static void add_to_mix(mix_sums *sum, double weight, double pooled, double apart)
+{
+    sum->weight += weight;
+    sum->pooled += weight * pooled;
+    sum->apart += weight * apart;
+}
+
+static double odds_of_mix(const mix_sums *sum)
+{
+    return sum->weight > 0 ? odds_over(sum->apart / sum->weight, sum->pooled / sum->weight) : 1;
+}
 
 static void mix_cohort(const weir_survey *survey, const weir_slice *slice,
                        weir_mix_of_segments *mixes)
@@ -124,23 +158,25 @@ static void mix_cohort(const weir_survey *survey, const weir_slice *slice,
         BINS = WEIR_BINS / WEIR_COARSE
     };
     size_t count = survey->lane->state.strata.model_count * 2 * BINS;
-    mix_sums *sums = weir_alloc(count, sizeof *sums);
+    mix_sums *sums = weir_alloc(2 * count, sizeof *sums), *staked = sums + count;
     for (const weir_cell *cell = slice->cells; cell < slice->cells + slice->count; cell++) {
         const weir_profile *segment = survey->strata[cell->key.group];
         if (!segment || !segment->fit || cell->events <= 0)
             continue;
         size_t place = weir_profile_place(segment, cell),
                model = cell->key.group / WEIR_SEGMENT_SLOTS;
-        double events = (double)cell->events, rate = pooled_rate(survey, cell);
-        mix_sums *sum = &sums[(model * 2 + cell->key.decision) * BINS + segment->numbers[place]];
-        sum->events += events;
-        sum->pooled += events * rate;
-        sum->apart += events * weir_scale_odds(rate, segment->odds[place]);
+        double rate = pooled_rate(survey, cell), own = weir_scale_odds(rate, segment->odds[place]);
+        size_t at = (model * 2 + cell->key.decision) * BINS + segment->numbers[place];
+        const weir_costs *costs = &cell->costs;
+        add_to_mix(&sums[at], (double)cell->events, rate, own);
+        add_to_mix(&staked[at], fabs(costs->fn - costs->tn) + fabs(costs->tp - costs->fp), rate,
+                   own);
     }
     for (size_t i = 0; i < count; i++) {
-        double events = fmax(sums[i].events, 1);
-        mixes[i / BINS / 2].odds[i / BINS % 2][i % BINS] =
-            odds_over(sums[i].apart / events, sums[i].pooled / events);
+        weir_mix_of_segments *mix = &mixes[i / BINS / 2];
+        mix->odds[i / BINS % 2][i % BINS] = odds_of_mix(&sums[i]);
+        mix->cost_tilt[i / BINS % 2][i % BINS] =
+            staked[i].weight > 0 ? odds_of_mix(&staked[i]) / odds_of_mix(&sums[i]) : 1;
     }
     free(sums);
 }
@@ -172,4 +208,12 @@ double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *m
         return model->rates[place];
     const double *odds = mixes[cell->key.group].odds[cell->key.decision];
     return weir_scale_odds(model->rates[place], odds[model->numbers[place] / WEIR_COARSE]);
+}
+
+double weir_survey_cost_tilt(const weir_survey *survey, const weir_mix_of_segments *mixes,
+                             const weir_cell *cell)
+{
+    const weir_profile *model = survey->models[cell->key.group];
+    unsigned bin = model->numbers[weir_profile_place(model, cell)] / WEIR_COARSE;
+    return mixes[cell->key.group].cost_tilt[cell->key.decision][bin];
 }

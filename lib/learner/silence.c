@@ -58,11 +58,21 @@ void weir_survey_imply_reports(weir_survey *survey)
             imply_reports(survey, side);
 }
 
+bool weir_survey_went_unheard(const weir_survey *survey, const weir_cohort *cohort, int which)
+{
+    const weir_learner_lane *lane = survey->lane;
+    return cohort->mature && survey->pool.sides[which].kind == WEIR_SIDE_ACQUITS &&
+           cohort->slice->sums.oldest.at[lane->settings.horizon.in_events] <
+               lane->state.feeds[which].trusted_from;
+}
+
 double weir_survey_silence(const weir_survey *survey, const weir_cohort *cohort, int which)
 {
     const weir_side *side = &survey->pool.sides[which];
     const weir_feed *feed = &survey->lane->state.feeds[which];
     const weir_slice_sums *sums = &cohort->slice->sums;
+    if (weir_survey_went_unheard(survey, cohort, which))
+        return 1;
     double age = cohort->age;
     if (feed->starved)
         age -= (double)(survey->lane->state.settled - feed->newest) / (double)feed->horizon;

@@ -9,6 +9,8 @@
  */
 typedef struct {
     double odds[2][WEIR_BINS / WEIR_COARSE];
+    /* A further factor for costs: a riskier segment is passed only where less is at stake. */
+    double cost_tilt[2][WEIR_BINS / WEIR_COARSE];
 } weir_mix_of_segments;
 
 typedef struct {
@@ -48,11 +50,18 @@ const weir_mix_of_segments *weir_survey_mixes(const weir_survey *survey, const w
 double weir_survey_rate(const weir_survey *survey, const weir_mix_of_segments *mixes,
                         const weir_cell *cell);
 
-/* Likewise, in a cell of a stratum with a fit. */
+/* What multiplies the odds of that, where the cell's events are weighed by their costs. */
+double weir_survey_cost_tilt(const weir_survey *survey, const weir_mix_of_segments *mixes,
+                             const weir_cell *cell);
+
+/* The chance of a positive in a cell of a stratum with a fit. */
 double weir_survey_stratum_rate(const weir_survey *survey, const weir_cell *cell);
 
 /* The chance of a positive in a cell, by the policy in force or else by its scores; or NaN. */
 double weir_lane_belief(const weir_learner_lane *lane, unsigned model, const weir_cell *cell);
+
+/* Whether a cohort's silent events, on one side, passed their whole horizon with the feed dead. */
+bool weir_survey_went_unheard(const weir_survey *survey, const weir_cohort *cohort, int which);
 
 /* What the silence of a cohort's events, on one side, does to their odds of being positive. */
 double weir_survey_silence(const weir_survey *survey, const weir_cohort *cohort, int which);

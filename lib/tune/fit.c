@@ -35,6 +35,7 @@ struct weir_fit {
     size_t count;
     size_t anchor; /* the node at which the walk's level is weighed */
     bool raw;
+    bool departs; /* from a pool's curve, and not from the starting map */
     double level_precision, tilt_precision;
     double tilt, tilt_step;
     double corner; /* the tilt's `diagonal` */
@@ -202,6 +203,7 @@ weir_fit *weir_fit_new(const weir_bin *bins, size_t count, bool raw)
 weir_fit *weir_fit_segment(const weir_bin *bins, size_t count, const double *pooled)
 {
     weir_fit *fit = begin(bins, count, pooled);
+    fit->departs = true;
     fit->level_precision = 0.5;
     fit->tilt_precision = 9;
     double alike = weigh(fit);
@@ -212,6 +214,11 @@ weir_fit *weir_fit_segment(const weir_bin *bins, size_t count, const double *poo
 void weir_fit_free(weir_fit *fit)
 {
     free(fit);
+}
+
+bool weir_fit_is_raw(const weir_fit *fit)
+{
+    return fit->raw;
 }
 
 double weir_fit_support(const weir_fit *fit)
@@ -305,6 +312,8 @@ weir_curve weir_fit_curve(const weir_fit *fit)
 
 weir_curve weir_fit_segment_curve(const weir_fit *fit, const weir_curve *pooled)
 {
+    if (!fit->departs)
+        return weir_fit_curve(fit);
     /* A shift in the logit bends what was straight, so each piece is cut into a few. */
     const size_t parts = 4;
     weir_curve curve = {weir_alloc(parts * pooled->count, sizeof(weir_knot)), 0};

@@ -23,6 +23,8 @@ weir_fit *weir_fit_segment(const weir_bin *bins, size_t count, const double *poo
 
 void weir_fit_free(weir_fit *fit);
 
+bool weir_fit_is_raw(const weir_fit *fit);
+
 /* For a segment: the log of how much likelier its counts are if it departs than if it does not. */
 double weir_fit_support(const weir_fit *fit);
 
@@ -42,5 +44,5 @@ void weir_fit_doubt(const weir_fit *fit, double *slopes);
 /* The rising curve. The caller frees its knots. */
 weir_curve weir_fit_curve(const weir_fit *fit);
 
-/* Likewise for a segment, given the curve of the pool. */
+/* Likewise for a fit of either kind, given the curve of the pool from which it may depart. */
 weir_curve weir_fit_segment_curve(const weir_fit *fit, const weir_curve *pooled);

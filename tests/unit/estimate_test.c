@@ -106,7 +106,9 @@ static void segments_that_are_decided_apart_do_not_bias_a_window(void **state)
     settings.segmented = true;
     settings.retune.length = 3 * WEIR_DAY;
     double errors = 0;
-    for (uint64_t seed = 0; seed < 10; seed++) {
+    for (uint64_t seed = 0; seed < 16; seed++) {
+        /* Where silence is unknown, only the flagged side can be learned from. */
+        settings.unlabelled = seed % 2 ? WEIR_SILENCE_UNKNOWN : WEIR_SILENCE_PASSED_NEGATIVE;
         world in = world_start(settings, REVIEWS_AND_CHARGEBACKS, seed);
         in.split = 4;
         world_run(&in, 20);
@@ -115,7 +117,23 @@ static void segments_that_are_decided_apart_do_not_bias_a_window(void **state)
                   stat_of(in.learner, "windows.2d.estimated.cost_sd");
         world_end(&in);
     }
-    assert_between(errors / 10, -1, 1);
+    assert_between(errors / 16, -0.75, 0.75);
+}
+
+static void a_dead_feed_acquits_nobody(void **state)
+{
+    (void)state;
+    world in = world_start(usual_settings(), BLOCKED, 1);
+    world_run(&in, 25);
+    double cost = in.cost;
+    in.delivered = 0;
+    world_run(&in, 12);
+    cost += in.cost;
+    double acquitted = stat_of(in.learner, "total.known.tn");
+    world_run(&in, 40);
+    assert_true(stat_of(in.learner, "total.known.tn") == acquitted);
+    assert_between(stat_of(in.learner, "total.estimated.cost") / (cost + in.cost), 0.9, 1.1);
+    world_end(&in);
 }
 
 static void totals_outlive_every_window(void **state)
@@ -148,6 +166,7 @@ int main(void)
         cmocka_unit_test(a_reported_positive_does_not_count_twice),
         cmocka_unit_test(the_share_that_no_label_can_check_is_told),
         cmocka_unit_test(segments_that_are_decided_apart_do_not_bias_a_window),
+        cmocka_unit_test(a_dead_feed_acquits_nobody),
         cmocka_unit_test(totals_outlive_every_window),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

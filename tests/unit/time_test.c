@@ -2,6 +2,7 @@
 
 #include "base/date.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/random.h"
 
 #include <time.h>
@@ -113,6 +114,29 @@ static void the_quick_path_reads_only_what_the_full_one_does(void **state)
     }
 }
 
+static void the_quick_path_reads_epoch_seconds_as_the_full_one_does(void **state)
+{
+    (void)state;
+    const char usual[] = "1769868300.345678";
+    for (size_t size = 10; size < sizeof usual; size++) {
+        for (size_t change = 0; change < 256 * size; change++) {
+            char text[sizeof usual];
+            memcpy(text, usual, sizeof usual);
+            text[change / 256] = (char)change;
+            weir_time quick;
+            weir_time full = 0;
+            double number = 0;
+            weir_error error;
+            /* A double holds microseconds only so far. */
+            if (!weir_epoch_parse_usual((weir_text){text, size}, &quick) || text[0] > '7')
+                continue;
+            assert_true(weir_number_parse((weir_text){text, size}, &number));
+            assert_true(weir_time_of_number(number, &full, &error));
+            assert_int_equal(quick, full);
+        }
+    }
+}
+
 static void spans_need_a_unit(void **state)
 {
     (void)state;
@@ -140,6 +164,7 @@ int main(void)
         cmocka_unit_test(refuses_with_the_cause),
         cmocka_unit_test(agrees_with_the_c_library),
         cmocka_unit_test(the_quick_path_reads_only_what_the_full_one_does),
+        cmocka_unit_test(the_quick_path_reads_epoch_seconds_as_the_full_one_does),
         cmocka_unit_test(spans_need_a_unit),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
