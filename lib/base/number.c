@@ -229,7 +229,8 @@ static decimal shorten(double number)
 /* The eight digits of `x` as byte values, first digit lowest, split by halves all at once. */
 static inline uint64_t spread(uint64_t x)
 {
-    uint64_t fours = x / 10000 | x % 10000 << 32;
+    uint64_t early = x * 109951163 >> 40; /* x / 10000 */
+    uint64_t fours = early + ((x - 10000 * early) << 32);
     uint64_t hundreds = (fours * 10486 >> 20) & UINT64_C(0x7f0000007f);
     uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
     uint64_t tens = (twos * 103 >> 10) & UINT64_C(0x000f000f000f000f);
@@ -292,12 +293,13 @@ static figures figures_of(decimal d)
         d = (decimal){d.digits * 10, d.exponent - 1};
     bool lacks_one = d.digits < eight * eight;
     d.digits += 9 * d.digits * lacks_one;
-    uint64_t early = spread(d.digits / eight % eight);
+    uint64_t first = d.digits / (eight * eight);
+    uint64_t early = spread(d.digits / eight - first * eight);
     uint64_t late = spread(d.digits % eight);
     /* A digit is under 16, so the shift loses none, and the 1 stands for a byte before them. */
     int early_zeros = (__builtin_clzll(early << 1 | 1) + 1) / 8;
     int late_zeros = (__builtin_clzll(late << 1 | 1) + 1) / 8;
-    return (figures){(char)('0' + d.digits / eight / eight),
+    return (figures){(char)('0' + first),
                      (uint128)(late | ZEROS) << 64 | (early | ZEROS),
                      17 - late_zeros - (late == 0) * early_zeros, 17 + (int)d.exponent - lacks_one};
 }

@@ -132,22 +132,23 @@ static void set_number(weir_value *note, double number)
     note->number = number;
 }
 
-static weir_value text_note(weir_text text)
+static void set_text(weir_value *note, weir_text text)
 {
-    return (weir_value){.type = WEIR_STRING, .text = text};
+    note->type = WEIR_STRING;
+    note->text = text;
 }
 
 static void explain(const weir_plan *plan, const weir_row *row, weir_value *notes)
 {
     const weir_verdict *verdict = &row->verdict;
     double p = plan->lanes[0].settings.priced ? verdict->probability : NAN;
-    notes[WEIR_NOTE_DECISION] = text_note(weir_text_of(weir_decision_names[verdict->decision]));
+    set_text(&notes[WEIR_NOTE_DECISION], weir_text_of(weir_decision_names[verdict->decision]));
     set_number(&notes[WEIR_NOTE_PROBABILITY], verdict->probability);
     set_number(&notes[WEIR_NOTE_THRESHOLD], verdict->threshold);
     set_number(&notes[WEIR_NOTE_COST_FLAG], weir_expected_cost(&row->event.costs, WEIR_FLAG, p));
     set_number(&notes[WEIR_NOTE_COST_PASS], weir_expected_cost(&row->event.costs, WEIR_PASS, p));
     set_number(&notes[WEIR_NOTE_POLICY], row->version);
-    notes[WEIR_NOTE_REASON] = text_note(weir_text_of(weir_reason_name(verdict->reason)));
+    set_text(&notes[WEIR_NOTE_REASON], weir_text_of(weir_reason_name(verdict->reason)));
     set_number(&notes[WEIR_NOTE_PROPENSITY], verdict->propensity);
     unsigned unasked = ~plan->events.shape.notes & ((1U << WEIR_NOTE_ERROR) - 1);
     for (; unasked; unasked &= unasked - 1)
@@ -159,13 +160,12 @@ static void write_error(weir_batch *batch, const weir_row *row, weir_writing how
                         weir_buffer *out)
 {
     rendering *all = batch->extra;
-    weir_value notes[WEIR_NOTE_COUNT] = {
-        [WEIR_NOTE_DECISION] = text_note(weir_text_of(weir_decision_names[how.decision])),
-        [WEIR_NOTE_ERROR] = text_note(weir_text_of(weir_batch_text(batch, row->cause))),
-    };
+    weir_value notes[WEIR_NOTE_COUNT] = {0};
+    set_text(&notes[WEIR_NOTE_DECISION], weir_text_of(weir_decision_names[how.decision]));
+    set_text(&notes[WEIR_NOTE_ERROR], weir_text_of(weir_batch_text(batch, row->cause)));
     if (how.broken) {
         weir_utf8_mend(row->record.bytes, raw, &all->raw);
-        notes[WEIR_NOTE_RAW] = text_note(weir_buffer_text(&all->raw));
+        set_text(&notes[WEIR_NOTE_RAW], weir_buffer_text(&all->raw));
     }
     how.notes = notes;
     batch->format->write(batch->scanner, &row->record, &how, out);

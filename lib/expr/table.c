@@ -10,6 +10,9 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* In a small table, two keys that shared a place would cost a mispredicted branch in most records. */
+#define FEWEST_PLACES 256
+
 typedef struct {
     char *key; /* NULL: the place is free */
     size_t size;
@@ -67,7 +70,7 @@ static void add_if_new(weir_table *table, weir_text key, const json_t *number)
 
 weir_table *weir_table_new(weir_text name, const json_t *entries)
 {
-    size_t places = 2;
+    size_t places = FEWEST_PLACES;
     while (places < 4 * json_object_size(entries))
         places *= 2;
     weir_table *table = weir_alloc(1, sizeof *table);
