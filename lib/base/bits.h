@@ -144,6 +144,21 @@ WEIR_VECTOR uint64_t weir_bits_at(const uint64_t *stream, size_t place)
 #endif
 }
 
+/* The place of the first mark from `place` on, or `limit` if that is less. It reads a stride past.
+ */
+WEIR_VECTOR size_t weir_bits_first(const uint64_t *stream, size_t place, size_t limit)
+{
+    size_t at = place / 64;
+    uint64_t marks = stream[at] & UINT64_MAX << place % 64;
+    while (!marks && at * 64 < limit) {
+        unsigned later = weir_bits_signs((weir_bits)(weir_bits_load(stream + at + 1) != 0));
+        at += 1 + (size_t)__builtin_ctz(later | 1U << (WEIR_LANES - 1));
+        marks = stream[at];
+    }
+    place = marks ? at * 64 + (size_t)__builtin_ctzll(marks) : limit;
+    return place < limit ? place : limit;
+}
+
 /* It writes a place even for an empty word, since a branch on that would be mispredicted. */
 WEIR_VECTOR uint16_t *weir_bits_list_word(uint64_t marks, size_t first, uint16_t *out)
 {

@@ -2,6 +2,8 @@
 
 #include "policy/judge.h"
 
+#include <float.h>
+
 static void read_scores(weir_prices *prices, const weir_lane *lane, const weir_stretch *stretch)
 {
     const weir_score_kind kind = lane->settings.score_kind;
@@ -68,26 +70,65 @@ void weir_prices_read(weir_prices *prices, const weir_lane *lane, const weir_str
         prices->filled = stretch->count;
 }
 
-/* No branch depends on the decision, which nothing could predict. */
-__attribute__((always_inline)) static inline size_t
-sift_by(const weir_prices *prices, size_t count, const weir_settings *settings,
-        const weir_rule *rule, weir_decision unwanted, uint8_t *restrict kept)
+typedef double pair __attribute__((vector_size(16), aligned(8), may_alias));
+typedef int32_t pair_mask
+    __attribute__((vector_size(16))); /* SSE2 has no logic for 64-bit truths */
+
+static inline pair pair_at(const double *column, size_t at)
+{
+    return *(const pair *)(column + at);
+}
+
+/* The usual case of weir_judge_costs, two records at a time. It keeps the others, and an odd one.
+ */
+static size_t sift_by_costs(const weir_prices *prices, size_t count, weir_decision unwanted,
+                            uint8_t *restrict kept)
+{
+    const int32_t flip = unwanted == WEIR_FLAG ? 0 : -1;
+    size_t found = 0;
+    size_t i = 0;
+    for (; i + 1 < count; i += 2) {
+        pair gain =
+            pair_at(prices->costs[WEIR_COST_FN], i) - pair_at(prices->costs[WEIR_COST_TP], i);
+        pair loss =
+            pair_at(prices->costs[WEIR_COST_FP], i) - pair_at(prices->costs[WEIR_COST_TN], i);
+        pair even = loss / (loss + gain);
+        pair total = loss + gain + pair_at(prices->score, i);
+        pair_mask flags = (pair_mask)(gain > 0) & (pair_mask)(pair_at(prices->base, i) >= even);
+        pair_mask usual = (pair_mask)(loss > 0) & (pair_mask)(total <= DBL_MAX);
+        pair_mask dropped = usual & (flags ^ flip);
+        kept[found] = (uint8_t)i;
+        found += (size_t)(1 + dropped[0]);
+        kept[found] = (uint8_t)(i + 1);
+        found += (size_t)(1 + dropped[2]);
+    }
+    if (i < count)
+        kept[found++] = (uint8_t)i;
+    return found;
+}
+
+static size_t sift_by_rule(const weir_prices *prices, size_t count, weir_settings settings,
+                           const weir_rule *rule, weir_decision unwanted, uint8_t *restrict kept)
 {
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         weir_event event;
         weir_prices_get(prices, i, &event);
         kept[found] = (uint8_t)i;
-        found += __builtin_expect(isnan(event.score), false) ||
-                 weir_judge_by(settings, NAN, rule, &event).decision != unwanted;
+        found +=
+            isnan(event.score) || weir_judge_by(&settings, NAN, rule, &event).decision != unwanted;
     }
     return found;
 }
 
+/* No branch depends on the decision, which nothing could predict. */
 size_t weir_prices_sift(const weir_prices *prices, size_t count, const weir_lane *lane,
                         weir_decision unwanted, uint8_t kept[WEIR_STRETCH])
 {
+    const weir_settings *settings = &lane->settings;
     const weir_rule *rule = weir_policy_rule(lane->policy, 0, 0);
-    return rule ? sift_by(prices, count, &lane->settings, rule, unwanted, kept)
-                : sift_by(prices, count, &lane->settings, NULL, unwanted, kept);
+    if (!rule && settings->priced && isnan(settings->threshold) &&
+        settings->score_kind != WEIR_SCORE_RAW)
+        return sift_by_costs(prices, count, unwanted, kept);
+    return sift_by_rule(prices, count, *settings, rule, unwanted, kept);
 }

@@ -16,7 +16,7 @@ typedef struct {
 void weir_prices_read(weir_prices *prices, const weir_lane *lane, const weir_stretch *stretch);
 
 /*
- * Lists the records that have a fault, or that get a decision which is not `unwanted`, and returns
+ * Lists the records but those that are sound and clearly get the `unwanted` decision, and returns
  * their count. The lane's policy is that of every record: there are no segments or models.
  */
 size_t weir_prices_sift(const weir_prices *prices, size_t count, const weir_lane *lane,

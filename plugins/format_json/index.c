@@ -4,8 +4,8 @@
 
 #include <stdlib.h>
 
-/* A window and its streams should fit the first-level cache. */
-#define USUAL_REACH ((size_t)8 << 10)
+/* Small enough for its streams to stay in the nearest caches, large enough to repay each pass. */
+#define USUAL_REACH ((size_t)16 << 10)
 #define LEAST_REACH ((size_t)256)
 
 #define OWN_START WEIR_TEXT("weir_")
@@ -30,6 +30,7 @@ static weir_json_probe *add_probe(weir_json_index *index, weir_text text, weir_k
         .places = weir_resize(NULL, 1, sizeof(weir_json_places)),
         .within = parent ? parent->spans : NULL,
     };
+    index->deepest = probe->depth > index->deepest ? probe->depth : index->deepest;
     weir_buffer_add(&probe->text, text);
     if (key)
         weir_buffer_add_byte(&probe->text, '"');

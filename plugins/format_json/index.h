@@ -23,13 +23,16 @@
 
 #define WEIR_JSON_DEPTH_BITS 4
 
-/* A bit for each byte of a window. The spare words let a stream be read a little past its end. */
-typedef uint64_t weir_json_stream[WEIR_JSON_WINDOW / 64 + 8];
+/*
+ * A bit for each byte of a window. The spare words let a stream be read a little past its end, and
+ * start each 19 cache lines on from the last, so that they do not crowd into the same sets.
+ */
+typedef uint64_t weir_json_stream[WEIR_JSON_WINDOW / 64 + 168];
 
 /* Places in a window, in order, and then WEIR_NO_PLACE. */
 typedef uint16_t weir_json_places[WEIR_JSON_WINDOW + 64];
 
-/* The places of an object's braces. */
+/* From an object's opening brace to a place that is past its keys and before any other's. */
 typedef struct {
     uint16_t start, end;
 } weir_json_span;
@@ -64,8 +67,9 @@ typedef struct {
     weir_json_stream depth[WEIR_JSON_DEPTH_BITS]; /* a bracket counts as inside itself */
     weir_json_stream array;                       /* where the innermost open value is an array */
     weir_json_stream start;                       /* the first byte of each scalar */
-    weir_json_stream key_start;                   /* the byte after the opening quote */
     weir_json_stream key_end;                     /* the closing quote */
+    /* The byte after a key's opening quote: at any depth in the first, and then by depth. */
+    weir_json_stream keys[1 << WEIR_JSON_DEPTH_BITS];
     weir_json_stream doubt;
     weir_json_stream scratch;
 
@@ -93,6 +97,7 @@ typedef struct {
     weir_json_streams *streams;
     weir_json_probe *probes; /* parents first */
     size_t probe_count;
+    uint64_t deepest;      /* of the probes */
     uint64_t aliased;      /* the slots that more than one key can fill */
     weir_json_finds finds; /* of the batch, or of a line that is walked between batches */
 } weir_json_index;

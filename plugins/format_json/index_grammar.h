@@ -43,7 +43,7 @@ WEIR_VECTOR void check_order(weir_json_streams *s, size_t words, bool nested)
         doubts |= (key_end & string) | (colon ^ weir_bits_next(key_end, space, &carries[7]));
 
         weir_bits_store(s->start + at, start);
-        weir_bits_store(s->key_start + at, key_start);
+        weir_bits_store(s->keys[!nested] + at, key_start);
         weir_bits_store(s->key_end + at, key_end);
         add_doubts(s, at, doubts);
     }
@@ -136,12 +136,10 @@ PASS void check_words(weir_json_streams *s, const char *text, size_t words)
     }
 }
 
-/* Lists the keys with the probe's depth and length, and the low bits of its first byte; false if
- * none. */
-PASS bool find_key(weir_json_streams *s, size_t words, bool nested, weir_json_probe *probe)
+/* Lists the keys with the probe's depth, length and first five bits. Returns false if none. */
+PASS bool find_key(weir_json_streams *s, size_t words, weir_json_probe *probe)
 {
-    if (!nested && probe->depth > 1)
-        return false;
+    const uint64_t *keys = s->keys[probe->depth];
     size_t length = probe->text.size - 1;
     uint64_t any_length = probe->key && length < 64 ? 0 : UINT64_MAX;
     uint64_t flips[5];
@@ -152,12 +150,10 @@ PASS bool find_key(weir_json_streams *s, size_t words, bool nested, weir_json_pr
     for (size_t at = 0; at < words; at += WEIR_LANES) {
         weir_bits marks = weir_bits_load(s->key_end + at) >> length % 64 |
                           weir_bits_load(s->key_end + at + 1) << 1 << (63 - length % 64);
-        marks = (marks | any_length) & weir_bits_load(s->key_start + at);
+        marks = (marks | any_length) & weir_bits_load(keys + at);
         WEIR_UNROLLED
         for (size_t i = 0; i < 5; i++)
             marks &= weir_bits_load(s->planes[i] + at) ^ flips[i];
-        if (nested)
-            marks &= at_depth(s, at, probe->depth);
         weir_bits_store(s->scratch + at, marks);
         all |= marks;
     }
@@ -166,6 +162,14 @@ PASS bool find_key(weir_json_streams *s, size_t words, bool nested, weir_json_pr
     weir_bits_list(s->scratch, words, probe->places);
     probe->next = probe->places;
     return true;
+}
+
+WEIR_VECTOR bool has_marks(const uint64_t *stream, size_t words)
+{
+    weir_bits all = {0};
+    for (size_t at = 0; at < words; at += WEIR_LANES)
+        all |= weir_bits_load(stream + at);
+    return weir_bits_any(all);
 }
 
 /* Indexes the window that weir_json_index_frame chose. */
@@ -185,6 +189,8 @@ PASS void index_window(weir_json_index *index)
     if (index->nested) {
         check_nesting(s, words);
         check_nested_order(s, words);
+        for (uint64_t depth = 1; depth <= index->deepest; depth++)
+            find_keys_at(s, words, depth);
     } else {
         check_flat_order(s, words);
     }
@@ -193,12 +199,13 @@ PASS void index_window(weir_json_index *index)
 
     weir_json_probe **live = index->live;
     for (size_t i = 0; i < index->probe_count; i++) {
-        if (find_key(s, words, index->nested, &index->probes[i]))
-            *live++ = &index->probes[i];
+        weir_json_probe *probe = &index->probes[i];
+        if ((index->nested || probe->depth == 1) && find_key(s, words, probe))
+            *live++ = probe;
     }
     *live = NULL;
     index->lines = weir_bits_list(s->newline, words, s->line_ends);
-    weir_bits_list(s->doubt, words, s->doubts);
+    weir_bits_list(s->doubt, has_marks(s->doubt, words) ? words : 0, s->doubts);
     index->line_end = s->line_ends;
     index->doubt = s->doubts;
 }

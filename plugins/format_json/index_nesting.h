@@ -43,19 +43,22 @@ PASS bool count_depth(weir_json_streams *s, size_t words, const uint64_t *flips,
     return weir_bits_any(all);
 }
 
-/* Marks the arrays at one depth, and checks that they close in kind. False if nothing is so deep.
+/*
+ * Marks the arrays at one depth, and checks that they close in kind. It takes their brackets from
+ * those in `left`, leaves the rest in `scratch`, and returns whether there are any.
  */
-PASS bool find_arrays(weir_json_streams *s, size_t words, uint64_t depth)
+PASS bool find_arrays(weir_json_streams *s, size_t words, uint64_t depth, const uint64_t *left)
 {
     unsigned carry = 0;
     weir_bits all = {0};
     for (size_t at = 0; at < words; at += WEIR_LANES) {
         weir_bits here = at_depth(s, at, depth);
-        weir_bits square = weir_bits_load(s->bracket + at) & ~weir_bits_load(s->planes[5] + at);
+        weir_bits square = weir_bits_load(left + at) & ~weir_bits_load(s->planes[5] + at);
         weir_bits array = weir_bits_between(square & here, &carry) & here;
         weir_bits_store(s->array + at, weir_bits_load(s->array + at) | array);
+        weir_bits_store(s->scratch + at, square & ~here);
         add_doubts(s, at, array & closers(s, at));
-        all |= here;
+        all |= square & ~here;
     }
     return weir_bits_any(all);
 }
@@ -73,20 +76,14 @@ PASS void check_nesting(weir_json_streams *s, size_t words)
         add_doubts(s, at, weir_bits_load(s->scratch + at));
 
     memset(s->array, 0, words * sizeof(uint64_t));
-    for (uint64_t depth = 2; depth >> bits == 0 && find_arrays(s, words, depth);)
-        depth++;
+    const uint64_t *left = s->bracket;
+    for (uint64_t depth = 2; depth >> bits == 0 && find_arrays(s, words, depth, left); depth++)
+        left = s->scratch;
 }
 
-/* The place of the brace that closes the object that opens at `place`, in a line with no doubt. */
-WEIR_VECTOR size_t find_closer(const weir_json_streams *s, size_t place, uint64_t depth)
+PASS void find_keys_at(weir_json_streams *s, size_t words, uint64_t depth)
 {
-    weir_bits ahead = ~(weir_bits){(UINT64_C(1) << place % 64) - 1};
-    for (size_t at = place / 64;; at += WEIR_LANES, ahead = ~(weir_bits){0}) {
-        weir_bits marks = closers(s, at) & at_depth(s, at, depth) & ahead;
-        unsigned marked = weir_bits_signs((weir_bits)(marks != 0));
-        if (marked) {
-            size_t word = (size_t)__builtin_ctz(marked);
-            return (at + word) * 64 + (size_t)__builtin_ctzll(marks[word]);
-        }
-    }
+    for (size_t at = 0; at < words; at += WEIR_LANES)
+        weir_bits_store(s->keys[depth] + at,
+                        weir_bits_load(s->keys[0] + at) & at_depth(s, at, depth));
 }

@@ -216,14 +216,18 @@ PASS void check_unfilled(weir_json_index *index, const weir_json_probe *probe, c
     }
 }
 
+/* An object's keys are those one level down, up to the next key on the level of its own. */
 PASS void pick_spans(const weir_json_index *index, const weir_json_probe *probe,
                      const column *found)
 {
+    const uint64_t *keys = index->streams->keys[probe->depth];
     for (size_t i = 0; i < found->count; i++) {
         uint16_t start = found->places[i];
+        size_t line = found->lines[i];
+        size_t limit = probe->within ? probe->within[line].end : index->line_end[line];
         if (index->text[start] == '{')
-            probe->spans[found->lines[i]] = (weir_json_span){
-                start, (uint16_t)find_closer(index->streams, start, probe->depth + 1)};
+            probe->spans[line] =
+                (weir_json_span){start, (uint16_t)weir_bits_first(keys, start, limit)};
     }
 }
 
