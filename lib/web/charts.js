@@ -302,7 +302,7 @@ const weir = (() => {
     const distance = (value) => Math.abs(x.place(value) - across);
     const anchor = found.map(({ point }) => point[0]).sort((a, b) => distance(a) - distance(b))[0];
     const lines = found.map(({ series, point: [where, value, low, high] }) => {
-      const range = Number.isFinite(low) ? ` (${y.write(low)} to ${y.write(high)})` : "";
+      const range = low < high ? ` (${y.write(low)} to ${y.write(high)})` : "";
       const elsewhere = where === anchor || series.kind === "step" ? "" : ` at ${x.write(where)}`;
       return keyOf(series, `${series.name}: ${y.write(value)}${range}${elsewhere}`);
     });

@@ -93,7 +93,7 @@ def test_it_follows_a_stream_through_an_outage(weir, browser):
 
     plot = browser.driver.find_element("css selector", "#lead .plot")
     ActionChains(browser.driver).move_to_element(plot).perform()
-    assert re.search(r"estimated: [\d,]+.*shadow cut: [\d,]+", browser.text("#lead .tip"))
+    assert re.search(r"shadow cut: [\d,]+.*estimated: [\d,]+", browser.text("#lead .tip"))
     browser.driver.find_element("link text", "1d").click()
     browser.wait_until(lambda: "last 1d" in browser.text("#cost"))
     assert_shows(browser, stats["windows"]["1d"])
