@@ -57,9 +57,11 @@ static weir_source *source_of(const weir_input *input)
     return input->list.sources[input->place.source];
 }
 
-static bool same_kind(const weir_format *a, const weir_format *b)
+bool weir_format_follows(const weir_format *format, const weir_format *first, weir_error *error)
 {
-    return a->scan == b->scan;
+    return format->scan == first->scan ||
+           weir_fail(error, WEIR_BAD_USAGE, "this is %s, after %s; one run has one format",
+                     format->name, first->name);
 }
 
 static bool adopt(weir_input *input, const weir_format *format, weir_error *error)
@@ -67,11 +69,10 @@ static bool adopt(weir_input *input, const weir_format *format, weir_error *erro
     if (!input->format) {
         input->format = format;
         input->cutter = format->cutter_new(input->shape);
-    } else if (same_kind(format, input->format)) {
+    } else if (weir_format_follows(format, input->format, error)) {
         input->format->cutter_restart(input->cutter);
     } else {
-        return weir_fail(error, WEIR_BAD_USAGE, "this is %s, after %s; one run has one format",
-                         format->name, input->format->name);
+        return false;
     }
     return true;
 }

@@ -12,6 +12,9 @@ typedef struct {
     weir_formats formats;
 } weir_sources;
 
+/* Refuses a source of this `format` in a list that began with another kind. */
+bool weir_format_follows(const weir_format *format, const weir_format *first, weir_error *error);
+
 typedef struct weir_input weir_input;
 
 /* The sources and the shape outlive it. One thread at a time may use it. */

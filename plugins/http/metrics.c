@@ -82,7 +82,7 @@ static void add_label(weir_buffer *out, char before, const char *name, const cha
     for (; *value; value++) {
         if (*value == '\\' || *value == '"' || *value == '\n')
             weir_buffer_add_byte(out, '\\');
-        weir_buffer_add_byte(out, *value == '\n' ? (char)'n' : *value);
+        weir_buffer_add_byte(out, (char)(*value == '\n' ? 'n' : *value));
     }
     weir_buffer_add_byte(out, '"');
 }

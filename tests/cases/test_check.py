@@ -76,6 +76,13 @@ def test_every_source_is_tried(weir):
     assert "cannot read c.jsonl" in weir("check", *COSTS, files[0], "c.jsonl", exit=3).stderr
 
 
+def test_sources_are_judged_together(weir):
+    job = (*COSTS, "--horizon", "1d", weir.write("labels.jsonl", [{"id": 1, "label": 1}]))
+    weir("check", *job, weir.write("events.jsonl", EVENTS))
+    table = weir.write("events.csv", "id,score,amount\n1,0.5,20\n")
+    assert "one run has one format" in weir("check", *job, table, exit=2).stderr
+
+
 def test_a_silent_pipe_and_an_endless_one_both_end(weir):
     live = weir.start("check", *COSTS)
     assert live.wait(60) == 0 and "not checked" in live.log

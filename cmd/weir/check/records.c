@@ -21,8 +21,16 @@ enum {
     OPTIONAL_FIELDS
 };
 
+/* What the sources of events showed together. One of them may hold nothing but labels. */
+typedef struct {
+    const weir_format *format;
+    size_t events;
+    weir_error no_events;
+} findings;
+
 typedef struct {
     const weir_run *run;
+    findings *all;
     weir_reading reading;
     weir_source *source;
 
@@ -95,6 +103,12 @@ static bool draw(sample *self, weir_sources like, weir_error *error)
         weir_batch_scan(&batch, &self->reading);
         review(self, &batch);
     }
+    if (fine && batch.format && !self->reading.labels) {
+        if (!self->all->format)
+            self->all->format = batch.format;
+        fine = weir_format_follows(batch.format, self->all->format, error) ||
+               weir_fail_in(error, "%s", self->source->name);
+    }
     weir_batch_free(&batch, &self->reading);
     weir_input_free(input);
     return fine;
@@ -141,8 +155,11 @@ static bool judge(const sample *self, weir_error *error)
 {
     const char *name = self->source->name;
     const char *kind = self->reading.labels ? "label" : "event";
-    if (!self->wanted && self->others)
-        return refuse_field(self, self->run->options->score_field, "--score-field", error);
+    self->all->events += self->wanted;
+    if (!self->wanted && self->others) {
+        refuse_field(self, self->run->options->score_field, "--score-field", &self->all->no_events);
+        return true;
+    }
     if (!self->wanted) {
         weir_log(WEIR_LOG_WARNING, "%s has no %s yet, so its fields were not checked", name, kind);
         return true;
@@ -171,7 +188,8 @@ static bool is_named_pipe(const char *name)
     return is;
 }
 
-static bool check_source(const weir_run *run, const char *name, bool labels, weir_error *error)
+static bool check_source(const weir_run *run, const char *name, bool labels, findings *all,
+                         weir_error *error)
 {
     const char *topic = weir_topic_of(name);
     if (topic && !run->kafka)
@@ -183,6 +201,7 @@ static bool check_source(const weir_run *run, const char *name, bool labels, wei
     }
     sample self = {
         .run = run,
+        .all = all,
         .reading = {.plan = run->plan, .labels = labels, .most_bytes = SIZE_MAX},
         .source =
             topic ? weir_kafka_preview(run->kafka, topic, error) : weir_file_source(name, error),
@@ -198,10 +217,12 @@ static bool check_source(const weir_run *run, const char *name, bool labels, wei
 
 static bool check_sources(const weir_run *run, weir_strings names, bool labels, weir_error *error)
 {
+    findings all = {0};
     for (size_t i = 0; i < names.count; i++)
-        if (!check_source(run, names.items[i], labels, error))
+        if (!check_source(run, names.items[i], labels, &all, error))
             return false;
-    return true;
+    *error = all.no_events;
+    return all.events || error->status == WEIR_OK;
 }
 
 bool weir_check_events(weir_run *run, weir_error *error)
