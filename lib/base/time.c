@@ -45,6 +45,12 @@ static weir_time of_whole(uint64_t whole)
     return (weir_time)(whole < MOST_MICROSECONDS ? whole : whole / 1000);
 }
 
+static bool check_range(weir_time time, weir_error *error)
+{
+    return weir_time_is_in_range(time) ||
+           weir_fail(error, WEIR_BAD_RECORD, "it falls outside the years 0 to 9999");
+}
+
 bool weir_time_of_number(double number, weir_time *time, weir_error *error)
 {
     double size = fabs(number);
@@ -56,7 +62,7 @@ bool weir_time_of_number(double number, weir_time *time, weir_error *error)
     *time = of_whole(whole) + (weir_time)((size - (double)whole) * unit + 0.5);
     if (number < 0)
         *time = -*time;
-    return true;
+    return check_range(*time, error);
 }
 
 /* Adds digits to `*whole` while there are any, and returns their end. They must fit it. */
@@ -97,14 +103,14 @@ static inline bool read_epoch(weir_text text, weir_time *time)
 __attribute__((noinline)) static bool parse_any(weir_text text, weir_time *time, weir_error *error)
 {
     if (weir_epoch_parse_usual(text, time) || weir_date_parse_usual(text, time))
-        return true;
+        return check_range(*time, error);
     text = weir_text_strip(text);
     if (read_epoch(text, time))
         return true;
     double number;
     if (weir_number_parse(text, &number))
         return weir_time_of_number(number, time, error);
-    return weir_date_parse(text, time, error);
+    return weir_date_parse(text, time, error) && check_range(*time, error);
 }
 
 bool weir_time_parse(weir_text text, weir_time *time, weir_error *error)

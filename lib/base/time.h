@@ -16,6 +16,12 @@ typedef int64_t weir_time;
 #define WEIR_HOUR (3600 * WEIR_SECOND)
 #define WEIR_DAY (24 * WEIR_HOUR)
 
+/* The years 0 to 9999, which RFC 3339 can write. No sum of a few such times overflows. */
+static inline bool weir_time_is_in_range(weir_time time)
+{
+    return time >= -62167219200 * WEIR_SECOND && time < 253402300800 * WEIR_SECOND;
+}
+
 /* A duration or a count of events. A zeroed span is "none". */
 typedef struct {
     int64_t length; /* microseconds, or events */

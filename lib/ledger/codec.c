@@ -14,6 +14,7 @@
 #include "policy/settings.h"
 
 #include <endian.h>
+#include <math.h>
 #include <msgpack.h>
 #include <stdlib.h>
 #include <xxhash.h>
@@ -51,24 +52,15 @@ typedef struct {
 
 /* The kind comes first, as it says which entries the other columns are for. */
 static const column columns[] = {
-    COLUMN(ALL, kind, KINDS - 1),
-    COLUMN(ALL, id, UINT64_MAX),
-    COLUMN(ALL, time, UINT64_MAX),
-    COLUMN(ALL, label, WEIR_UNKNOWN_LABEL),
-    COLUMN(ALL, lane, WEIR_MAX_LANES - 1),
-    COLUMN(EVENTS, base, UINT64_MAX),
-    COLUMN(EVENTS, costs.fp, UINT64_MAX),
-    COLUMN(EVENTS, costs.fn, UINT64_MAX),
-    COLUMN(EVENTS, costs.tp, UINT64_MAX),
-    COLUMN(EVENTS, costs.tn, UINT64_MAX),
-    COLUMN(EVENTS, segment, UINT64_MAX),
-    COLUMN(EVENTS, model, UINT64_MAX),
-    COLUMN(EVENTS, propensity, UINT32_MAX),
-    COLUMN(EVENTS, version, UINT32_MAX),
-    COLUMN(EVENTS, decision, WEIR_UNDECIDED),
-    COLUMN(EVENTS, side, WEIR_UNDECIDED),
-    COLUMN(COMMANDS, command, WEIR_RESUME),
-    COLUMN(COMMANDS, version, UINT32_MAX),
+    COLUMN(ALL, kind, KINDS - 1),           COLUMN(ALL, id, UINT64_MAX),
+    COLUMN(ALL, time, UINT64_MAX),          COLUMN(ALL, label, WEIR_UNKNOWN_LABEL),
+    COLUMN(ALL, lane, WEIR_MAX_LANES - 1),  COLUMN(EVENTS, base, UINT64_MAX),
+    COLUMN(EVENTS, costs.fp, UINT64_MAX),   COLUMN(EVENTS, costs.fn, UINT64_MAX),
+    COLUMN(EVENTS, costs.tp, UINT64_MAX),   COLUMN(EVENTS, costs.tn, UINT64_MAX),
+    COLUMN(EVENTS, segment, UINT64_MAX),    COLUMN(EVENTS, model, UINT64_MAX),
+    COLUMN(EVENTS, propensity, UINT32_MAX), COLUMN(EVENTS, version, UINT32_MAX),
+    COLUMN(EVENTS, decision, WEIR_FLAG),    COLUMN(EVENTS, side, WEIR_FLAG),
+    COLUMN(COMMANDS, command, WEIR_RESUME), COLUMN(COMMANDS, version, UINT32_MAX),
 };
 
 #define ITEMS (WEIR_COUNT(columns) + 4)
@@ -295,6 +287,20 @@ static bool decode_columns(cursor *in, msgpack_object_bin names, weir_entry *ent
            in->offset == in->batch.size;
 }
 
+/* A checksum shows only that a batch is as its writer made it; the learner relies on this too. */
+static bool is_sound(const weir_entry *entry)
+{
+    const weir_costs *costs = &entry->costs;
+    bool timely = weir_time_is_in_range(entry->time) || entry->time == WEIR_NO_TIME ||
+                  (entry->kind == WEIR_ENTRY_LABEL && entry->time == WEIR_WITH_ITS_EVENT) ||
+                  (entry->kind == WEIR_ENTRY_WATERMARK && entry->time == WEIR_END_OF_TIME);
+    if (entry->kind != WEIR_ENTRY_EVENT)
+        return timely;
+    return timely && isfinite(entry->base) && isfinite(costs->fp) && isfinite(costs->fn) &&
+           isfinite(costs->tp) && isfinite(costs->tn) && entry->propensity >= 0 &&
+           entry->propensity <= 1;
+}
+
 static bool damaged(weir_error *error, const char *cause)
 {
     return weir_fail(error, WEIR_IO_FAILED, "a ledger batch is damaged: %s", cause);
@@ -328,6 +334,9 @@ bool weir_batch_decode(weir_text batch, weir_entries *out, weir_error *error)
     free(groups.places[0]);
     if (!decoded)
         return damaged(error, "a column does not fit its entries");
+    for (size_t i = 0; i < count.via.u64; i++)
+        if (!is_sound(&out->items[i]))
+            return damaged(error, "it has a time or a number that is out of range");
     out->count = count.via.u64;
     return true;
 }

@@ -28,7 +28,8 @@ static weir_value moment_of(const char *at, size_t size)
         seconds = (int64_t)weir_msgpack_load(at + 4, 8);
     }
     if ((size != 4 && size != 8 && size != 12) || nanoseconds > 999999999 ||
-        seconds > MOST_SECONDS || seconds < -MOST_SECONDS)
+        seconds > MOST_SECONDS || seconds < -MOST_SECONDS ||
+        !weir_time_is_in_range(seconds * WEIR_SECOND))
         return (weir_value){WEIR_UNCLEAR, .text = WEIR_TEXT("is a timestamp that is out of range")};
     return (weir_value){WEIR_MOMENT, .time = seconds * WEIR_SECOND + (int64_t)nanoseconds / 1000};
 }

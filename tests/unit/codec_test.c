@@ -23,12 +23,14 @@ static weir_entry some_entry(weir_random *random, uint64_t varying)
     memset(&entry, 0, sizeof entry);
     entry.kind = varying & 1 ? (uint8_t)weir_random_below(random, WEIR_ENTRY_COMMAND + 1) : 0;
     entry.id = some_bits(random, varying, 1);
-    entry.time = (weir_time)some_bits(random, varying, 2);
+    entry.time = (weir_time)some_bits(random, varying, 2) / 256;
     entry.label = (uint8_t)(some_bits(random, varying, 3) % 4);
     if (entry.kind == WEIR_ENTRY_EVENT) {
         uint64_t words[7];
         for (unsigned i = 0; i < 7; i++)
             words[i] = some_bits(random, varying, 4 + i);
+        for (unsigned i = 0; i < 5; i++)
+            words[i] &= ~(UINT64_C(1) << 61); /* so that each is a finite double */
         memcpy(&entry.base, &words[0], sizeof entry.base);
         memcpy(&entry.costs, &words[1], sizeof entry.costs);
         entry.segment = words[5];
