@@ -414,6 +414,10 @@ static void read_stretch(reader *in, const weir_stretch *stretch, weir_prices *p
     uint8_t listed[WEIR_STRETCH];
     if (reading->sifts && is_bare(reading->plan)) {
         count = weir_prices_sift(prices, count, lane, reading->unwanted, listed);
+        in->batch->sifted[reading->unwanted] += stretch->count - count;
+        if (reading->sums_sifted_cost)
+            in->batch->sifted_cost += weir_prices_sifted_cost(prices, stretch->count, lane,
+                                                              reading->unwanted, listed, count);
     } else {
         for (size_t i = 0; i < WEIR_STRETCH; i++)
             listed[i] = (uint8_t)i;
@@ -496,6 +500,8 @@ static void scan_messages(weir_batch *batch, const weir_reading *reading)
 void weir_batch_scan(weir_batch *batch, const weir_reading *reading)
 {
     batch->count = batch->faults = batch->lines = 0;
+    batch->sifted[WEIR_PASS] = batch->sifted[WEIR_FLAG] = 0;
+    batch->sifted_cost = 0;
     batch->texts.size = batch->advice.size = 0;
     if (batch->messages)
         scan_messages(batch, reading);

@@ -77,6 +77,8 @@ typedef struct {
     weir_buffer texts;
     uint64_t lines; /* line ends in the piece */
     size_t faults;
+    size_t sifted[2];   /* by decision: the events that have no row */
+    double sifted_cost; /* what they are expected to cost, if that is asked for */
     /* For the first row that lacks a field: the fields that it has, and the option to set. */
     size_t advised_row;
     weir_buffer advice;
@@ -99,6 +101,7 @@ typedef struct {
     /* Each decision stands alone, and an event that gets the `unwanted` one needs no row. */
     bool sifts;
     weir_decision unwanted;
+    bool sums_sifted_cost;
 } weir_reading;
 
 /* Turns the batch's piece or messages into rows. Any thread may call, on a batch of its own. */

@@ -199,12 +199,15 @@ static bool run_pipeline(weir_engine *engine, weir_error *error)
     const weir_job *job = &engine->job;
     weir_sink *const *sinks = engine->router.routes.by_decision;
     weir_decision unwanted = sinks[WEIR_PASS] ? WEIR_FLAG : WEIR_PASS;
+    /* Nothing past a halt may be counted, and only rows have an order. */
+    bool may_halt = job->watch && job->plan->on_error == WEIR_ON_ERROR_STOP;
     weir_pipeline pipeline = {
         .input = engine->input,
         .reading = {.plan = job->plan,
                     .labels_format = job->labels_format,
                     .most_bytes = weir_router_most_bytes(&engine->router),
-                    .sifts = engine->judges && !job->watch && !sinks[unwanted],
+                    .sifts = engine->judges && !sinks[unwanted] && !may_halt,
+                    .sums_sifted_cost = job->watch != NULL,
                     .unwanted = unwanted},
         .stages = {.context = engine,
                    .scanned = engine->judges ? judge_and_render : NULL,

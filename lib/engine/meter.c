@@ -3,9 +3,8 @@
 #include <math.h>
 
 const char *const weir_fault_names[WEIR_FAULT_COUNT] = {
-    [WEIR_FAULT_MALFORMED] = "malformed", [WEIR_FAULT_SCORE] = "score",
-    [WEIR_FAULT_COST] = "cost",           [WEIR_FAULT_SIZE] = "size",
-    [WEIR_FAULT_ID] = "id",               [WEIR_FAULT_TIME] = "time",
+    [WEIR_FAULT_MALFORMED] = "malformed", [WEIR_FAULT_SCORE] = "score", [WEIR_FAULT_COST] = "cost",
+    [WEIR_FAULT_SIZE] = "size",           [WEIR_FAULT_ID] = "id",       [WEIR_FAULT_TIME] = "time",
     [WEIR_FAULT_LABEL] = "label",
 };
 
@@ -63,6 +62,9 @@ void weir_meter_count(weir_meter *meter, const weir_plan *plan, const weir_batch
             scores += row->event.score;
         }
     }
+    meter->decisions[WEIR_FLAG] += (double)batch->sifted[WEIR_FLAG];
+    meter->decisions[WEIR_PASS] += (double)batch->sifted[WEIR_PASS];
+    meter->expected_cost[0] += batch->sifted_cost;
     if (!last)
         return;
     meter->decisions[WEIR_FLAG] += (double)flags;

@@ -132,3 +132,23 @@ size_t weir_prices_sift(const weir_prices *prices, size_t count, const weir_lane
         return sift_by_costs(prices, count, unwanted, kept);
     return sift_by_rule(prices, count, *settings, rule, unwanted, kept);
 }
+
+double weir_prices_sifted_cost(const weir_prices *prices, size_t count, const weir_lane *lane,
+                               weir_decision unwanted, const uint8_t *kept, size_t kept_count)
+{
+    const weir_rule *rule = weir_policy_rule(lane->policy, 0, 0);
+    double costs[WEIR_STRETCH];
+    for (size_t i = 0; i < count; i++) {
+        weir_event event;
+        weir_prices_get(prices, i, &event);
+        double p = weir_probability_at(&lane->settings, rule, event.base);
+        double cost = weir_expected_cost(&event.costs, unwanted, p);
+        costs[i] = cost > 0 ? cost : 0;
+    }
+    for (size_t i = 0; i < kept_count; i++)
+        costs[kept[i]] = 0;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += costs[i];
+    return sum;
+}

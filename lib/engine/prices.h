@@ -22,6 +22,10 @@ void weir_prices_read(weir_prices *prices, const weir_lane *lane, const weir_str
 size_t weir_prices_sift(const weir_prices *prices, size_t count, const weir_lane *lane,
                         weir_decision unwanted, uint8_t kept[WEIR_STRETCH]);
 
+/* The expected cost of the records that weir_prices_sift left out, not counting gains. */
+double weir_prices_sifted_cost(const weir_prices *prices, size_t count, const weir_lane *lane,
+                               weir_decision unwanted, const uint8_t *kept, size_t kept_count);
+
 /* Sets the event's score, base and costs. */
 static inline void weir_prices_get(const weir_prices *prices, size_t at, weir_event *event)
 {
