@@ -10,20 +10,26 @@ typedef double weir_doubles __attribute__((vector_size(sizeof(weir_bits))));
 #define WEIR_EACH_BYTE UINT64_C(0x0101010101010101)
 
 /* Whether eight bytes are all digits. Adding 6 carries out of a nibble that is over 9. */
-WEIR_VECTOR bool weir_are_digits(const char *at)
+WEIR_VECTOR bool weir_are_digits(uint64_t word)
 {
-    uint64_t values = weir_load_word(at) ^ '0' * WEIR_EACH_BYTE;
+    uint64_t values = word ^ '0' * WEIR_EACH_BYTE;
     return !((values | (values + 6 * WEIR_EACH_BYTE)) & 0xf0 * WEIR_EACH_BYTE);
 }
 
-/* The value of `count` digits, from 0 to 8, joined by pairs, fours and eights. Reads 8 bytes. */
-WEIR_VECTOR uint64_t weir_eight_digits(const char *at, size_t count)
+/* The value of a word of digits, joined by pairs, fours and eights. A zero byte counts as a 0. */
+WEIR_VECTOR uint64_t weir_word_value(uint64_t word)
 {
-    size_t spare = 32 - 4 * count;
-    uint64_t x = (weir_load_word(at) << spare << spare) & 15 * WEIR_EACH_BYTE;
+    uint64_t x = word & 15 * WEIR_EACH_BYTE;
     x = (x * (10 << 8 | 1) >> 8) & 0x00ff00ff00ff00ffU;
     x = (x * (100 << 16 | 1) >> 16) & 0x0000ffff0000ffffU;
     return x * (UINT64_C(10000) << 32 | 1) >> 32;
+}
+
+/* The value of `count` digits, from 0 to 8. Reads 8 bytes. */
+WEIR_VECTOR uint64_t weir_eight_digits(const char *at, size_t count)
+{
+    size_t spare = 32 - 4 * count;
+    return weir_word_value(weir_load_word(at) << spare << spare);
 }
 
 /* The digits of a number, without its point, if they fit. A double's 17 take no loop. */

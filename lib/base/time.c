@@ -65,14 +65,13 @@ bool weir_time_of_number(double number, weir_time *time, weir_error *error)
     return check_range(*time, error);
 }
 
-/* Adds digits to `*whole` while there are any, and returns their end. They must fit it. */
-static inline const char *read_digits(const char *at, const char *end, uint64_t *whole)
+/* The last `count` bytes before `end`, from 1 to 6, as microseconds. Reads 8 bytes. */
+static inline bool read_decimals(const char *end, size_t count, weir_time *fraction)
 {
-    for (; end - at >= 8 && weir_are_digits(at); at += 8)
-        *whole = *whole * 100000000 + weir_eight_digits(at, 8);
-    for (; at < end && weir_is_digit(*at); at++)
-        *whole = *whole * 10 + (uint64_t)(*at - '0');
-    return at;
+    const uint64_t zeros = '0' * WEIR_EACH_BYTE;
+    uint64_t word = ((weir_load_word(end - 8) ^ zeros) >> (64 - 8 * count) << 16) ^ zeros;
+    *fraction = (weir_time)weir_word_value(word);
+    return weir_are_digits(word);
 }
 
 /*
@@ -81,22 +80,19 @@ static inline const char *read_digits(const char *at, const char *end, uint64_t 
  */
 static inline bool read_epoch(weir_text text, weir_time *time)
 {
-    static const uint32_t units[] = {1000000, 100000, 10000, 1000, 100, 10, 1};
-    if (text.size == 0 || text.size > 19)
+    if (text.size < 8 || text.size > 19 || !weir_are_digits(weir_load_word(text.data)))
         return false;
+    const char *at = text.data + 8;
     const char *end = text.data + text.size;
-    uint64_t whole = 0;
-    uint64_t fraction = 0;
-    const char *point = read_digits(text.data, end, &whole);
-    if (point == end) {
-        *time = of_whole(whole);
-        return true;
-    }
-    size_t decimals = (size_t)(end - point - 1);
-    if (*point != '.' || point == text.data || decimals > 6 || whole >= MOST_SECONDS ||
-        read_digits(point + 1, end, &fraction) != end)
+    uint64_t whole = weir_eight_digits(text.data, 8);
+    for (; at < end && weir_is_digit(*at); at++)
+        whole = whole * 10 + (uint64_t)(*at - '0');
+    weir_time fraction = 0;
+    size_t decimals = (size_t)(end - at) - 1;
+    if (at < end && (*at != '.' || decimals - 1 >= 6 || whole >= MOST_SECONDS ||
+                     !read_decimals(end, decimals, &fraction)))
         return false;
-    *time = of_whole(whole) + (weir_time)(fraction * units[decimals]);
+    *time = of_whole(whole) + fraction;
     return true;
 }
 

@@ -249,7 +249,7 @@ static void note_unknown_label(reader *in, weir_row *row)
 
 /* Rows */
 
-static void read_label(reader *in, weir_row *row)
+static inline void read_label(reader *in, weir_row *row)
 {
     row->kind = WEIR_ROW_LABEL;
     if (!read_id(in, row, true))

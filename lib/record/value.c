@@ -1,5 +1,6 @@
 #include "record/value.h"
 
+#include "base/digits.h"
 #include "base/number.h"
 #include "base/utf8.h"
 
@@ -148,7 +149,8 @@ uint64_t weir_id_of(weir_text spelling)
     return hash + (hash == WEIR_NO_ID);
 }
 
-bool weir_value_id(const weir_value *value, uint64_t *id, weir_error *error)
+__attribute__((noinline)) static bool id_of_any(const weir_value *value, uint64_t *id,
+                                                weir_error *error)
 {
     char scratch[WEIR_SPELLING_SIZE];
     if (weir_value_blank(value))
@@ -157,5 +159,23 @@ bool weir_value_id(const weir_value *value, uint64_t *id, weir_error *error)
         return refuse(value, "a string or a number", error);
     else
         *id = weir_id_of(weir_value_spelling(value, scratch));
+    return true;
+}
+
+static inline bool is_short_whole(weir_text text)
+{
+    if (text.size <= WEIR_SHORT_TEXT)
+        return weir_are_digits(weir_text_word(text));
+    return text.size <= 16 && weir_are_digits(weir_load_word(text.data)) &&
+           weir_are_digits(weir_load_word(text.data + text.size - 8));
+}
+
+/* Nearly every id is spelled as it stands. */
+bool weir_value_id(const weir_value *value, uint64_t *id, weir_error *error)
+{
+    bool has_text = value->type == WEIR_NUMBER || value->type == WEIR_STRING;
+    if (!weir_value_is_word(value) && !(has_text && is_short_whole(value->text)))
+        return id_of_any(value, id, error);
+    *id = weir_id_of(value->text);
     return true;
 }

@@ -14,9 +14,9 @@ WEIR_VECTOR size_t gap_in(uint64_t bits)
     return (size_t)__builtin_ctzll(bits | UINT64_C(1) << 56);
 }
 
-/* This and pick_string leave what is unusual to the walk, by returning false. */
+/* This and the next two leave what is unusual to the walk, by returning false. */
 WEIR_VECTOR bool pick_number(const weir_json_streams *s, const char *text, size_t place,
-                             bool numeric, weir_value *value)
+                             weir_value *value)
 {
     static const double signs[] = {1, -1};
     size_t negative = text[place] == '-';
@@ -37,16 +37,24 @@ WEIR_VECTOR bool pick_number(const weir_json_streams *s, const char *text, size_
         exponent += (at[size + 1] == '-' ? -1 : 1) * (int64_t)weir_eight_digits(at + from, count);
         size = from + count;
     }
-    if (numeric) {
-        uint64_t digits = 0;
-        if (!weir_all_digits(at, whole, fraction, &digits) ||
-            !weir_number_round_wide(digits, exponent, &value->number))
-            return false;
-        value->number *= signs[negative];
-    }
+    uint64_t digits = 0;
+    if (!weir_all_digits(at, whole, fraction, &digits) ||
+        !weir_number_round_wide(digits, exponent, &value->number))
+        return false;
+    value->number *= signs[negative];
     value->type = WEIR_NUMBER;
     value->text = (weir_text){text + place, negative + size};
     return true;
+}
+
+/* A number of which only the text is wanted, such as an id or a time. */
+WEIR_VECTOR bool pick_numeral(const weir_json_streams *s, const char *text, size_t place,
+                              weir_value *value)
+{
+    size_t size = gap_in(~weir_bits_at(s->scalar, place));
+    value->type = WEIR_NUMBER;
+    value->text = (weir_text){text + place, size};
+    return text[place] <= '9' && size - 1 < 55;
 }
 
 WEIR_VECTOR bool pick_string(const weir_json_streams *s, const char *text, size_t place,
@@ -197,10 +205,13 @@ PASS void pick_values(weir_json_index *index, const weir_json_probe *probe, cons
     const weir_json_streams *s = index->streams;
     const char *text = index->text;
     const bool numeric = probe->key->numeric;
-    for (size_t i = 0; i < found->count; i++) {
+    const size_t width = index->width;
+    weir_value *values = index->rows + probe->slot;
+    for (size_t i = 0, count = found->count; i < count; i++) {
         size_t place = found->places[i];
-        weir_value *value = index->rows + found->lines[i] * index->width + probe->slot;
-        if (pick_string(s, text, place, value) || pick_number(s, text, place, numeric, value))
+        weir_value *value = values + found->lines[i] * width;
+        if (pick_string(s, text, place, value) ||
+            (numeric ? pick_number(s, text, place, value) : pick_numeral(s, text, place, value)))
             continue;
         value->type = WEIR_ABSENT;
         weir_json_index_take(index, probe, found->lines[i], place);

@@ -147,3 +147,9 @@ def test_a_terminal_gets_a_summary_and_the_same_output(weir):
 def test_the_summary_has_outcomes_when_there_are_labels(weir):
     assert "cost 0.00, recall 100.0%, precision 100.0%" in on_a_terminal(weir, "--horizon 1d")[1]
     assert on_a_terminal(weir, "--quiet")[1] == ".\r\n"
+
+
+def test_the_summary_counts_the_events_that_are_not_printed(weir):
+    for only in ("flag", "pass"):
+        said = on_a_terminal(weir, "--only", only)[1]
+        assert "2 events" in said and "1 flagged (50%), 1 passed; expected cost 0.40" in said
