@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define COMMIT_PATIENCE_MS 10000
+#define LEAST_QUEUE_KBYTES "65536"
 
 typedef struct {
     const char *name;
@@ -84,16 +85,21 @@ bool weir_courier_start(weir_courier *courier, const char *transactional_id)
         return !courier->failure;
     char batch_size[24];
     snprintf(batch_size, sizeof batch_size, "%zu", courier->part.kafka->batch_size);
+    /* A record that is larger than the whole queue would wait for room for ever. */
+    const char *kbytes = weir_kafka_property(courier->part.kafka, "queue.buffering.max.kbytes");
+    if (!kbytes || strtol(kbytes, NULL, 10) < strtol(LEAST_QUEUE_KBYTES, NULL, 10))
+        kbytes = LEAST_QUEUE_KBYTES;
     /* A transaction is flushed when it commits, so until then its batches may as well fill. */
     weir_role role = {
         .type = RD_KAFKA_PRODUCER,
-        .defaults = WEIR_PROPERTIES(
-            {"enable.idempotence", "true"}, {"partitioner", "murmur2_random"},
-            {"linger.ms", transactional_id ? "10" : "1"}, {"retry.backoff.ms", "10"},
-            {"queue.buffering.max.messages", "50000"}, {"queue.buffering.max.kbytes", "65536"},
-            {transactional_id ? "transaction.timeout.ms" : "message.timeout.ms",
-             transactional_id ? "10000" : "60000"}),
+        .defaults =
+            WEIR_PROPERTIES({"enable.idempotence", "true"}, {"partitioner", "murmur2_random"},
+                            {"linger.ms", transactional_id ? "10" : "1"},
+                            {"retry.backoff.ms", "10"}, {"queue.buffering.max.messages", "50000"},
+                            {transactional_id ? "transaction.timeout.ms" : "message.timeout.ms",
+                             transactional_id ? "10000" : "60000"}),
         .fixed = WEIR_PROPERTIES({"message.max.bytes", "1000000000"}, {"batch.size", batch_size},
+                                 {"queue.buffering.max.kbytes", kbytes},
                                  {"transactional.id", transactional_id}),
         .opaque = courier,
         .prepare = set_callbacks,

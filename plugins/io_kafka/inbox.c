@@ -172,15 +172,19 @@ void weir_inbox_assign(weir_inbox *inbox, const rd_kafka_topic_partition_list_t 
 
 void weir_inbox_trouble(weir_inbox *inbox, const rd_kafka_message_t *message)
 {
+    /* librdkafka looks for the group's coordinator even for a consumer that never joins. */
+    if (message->err == RD_KAFKA_RESP_ERR_GROUP_AUTHORIZATION_FAILED && !inbox->kafka->member)
+        return;
     if (!weir_kafka_hopeless(message->err) && message->err != RD_KAFKA_RESP_ERR__FATAL) {
         weir_log(WEIR_LOG_WARNING, "Kafka: %s", rd_kafka_message_errstr(message));
         return;
     }
     inbox->failure = message->err;
-    const char *group = inbox->kafka->group ? inbox->kafka->group : "weir";
     weir_kafka_fail(&inbox->error, message->err, "cannot read %s%s (%s)",
                     message->rkt ? "kafka:" : "as the group ",
-                    message->rkt ? rd_kafka_topic_name(message->rkt) : group,
+                    message->rkt          ? rd_kafka_topic_name(message->rkt)
+                    : inbox->kafka->group ? inbox->kafka->group
+                                          : "weir",
                     rd_kafka_message_errstr(message));
 }
 

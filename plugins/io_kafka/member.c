@@ -91,13 +91,25 @@ static offset_list *positions(const weir_member *member, bool owned)
     return list;
 }
 
-/* Commits offsets outside any transaction, for the sake of their notes, and destroys the list. */
+/*
+ * Commits offsets outside any transaction, and destroys the list. Once it is expelled, librdkafka
+ * would do so under a generation that brokers do not check, and could move the offsets back.
+ */
 static rd_kafka_resp_err_t sign(weir_member *member, offset_list *list)
 {
-    rd_kafka_resp_err_t code =
-        list->cnt ? rd_kafka_commit(member->inbox->consumer, list, 0) : RD_KAFKA_RESP_ERR_NO_ERROR;
+    rd_kafka_t *consumer = member->inbox->consumer;
+    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
+    if (list->cnt)
+        code = rd_kafka_assignment_lost(consumer) ? RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST
+                                                  : rd_kafka_commit(consumer, list, 0);
     rd_kafka_topic_partition_list_destroy(list);
     return code;
+}
+
+static void tell_rider(const weir_member *member)
+{
+    if (member->rider.adopted)
+        member->rider.adopted(member->rider.context);
 }
 
 static bool fence(weir_member *member, const char *id)
@@ -154,6 +166,7 @@ static bool read_from_last_commit(weir_member *member)
         weir_inbox_assign(inbox, list);
         for (size_t i = 0; i < inbox->count; i++)
             inbox->partitions[i].budget = budget_of(&list->elems[i]);
+        tell_rider(member);
     }
     rd_kafka_topic_partition_list_destroy(list);
     return !code || offsets_setback(member, code, "read");
@@ -177,8 +190,6 @@ static bool adopt(weir_member *member)
     member->dirty = member->urgent = false;
     member->handled = 0;
     member->committed_at = weir_steady_clock();
-    if (member->rider.adopted)
-        member->rider.adopted(member->rider.context);
     return true;
 }
 
@@ -208,7 +219,7 @@ static bool commit_offsets(weir_member *member, const offset_list *list)
                courier_setback(member, courier);
     if (!weir_courier_flush(courier))
         return courier_setback(member, courier);
-    rd_kafka_resp_err_t code = rd_kafka_commit(member->inbox->consumer, list, 0);
+    rd_kafka_resp_err_t code = sign(member, rd_kafka_topic_partition_list_copy(list));
     return !code || offsets_setback(member, code, "commit");
 }
 
@@ -276,6 +287,7 @@ void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
     forget_assignment(member);
     if (change != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
         weir_inbox_unassign(member->inbox);
+        tell_rider(member);
         return;
     }
     /* Taken now: once expelled, librdkafka reports a generation that brokers do not check. */
@@ -285,6 +297,7 @@ void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
     offset_list *none_yet = rd_kafka_topic_partition_list_new(0);
     weir_inbox_assign(member->inbox, none_yet);
     rd_kafka_topic_partition_list_destroy(none_yet);
+    tell_rider(member);
 }
 
 bool weir_member_join(weir_member *member, weir_source *source, weir_inbox *inbox,

@@ -19,7 +19,7 @@
 /* Someone with state that must commit together with the offsets. Any call may be NULL. */
 typedef struct {
     void *context;
-    /* Reading starts over from the committed offsets: forget what was not committed. */
+    /* The inbox has new partitions, or none: forget the old, and what was not committed. */
     void (*adopted)(void *context);
     void (*committing)(void *context);
     void (*committed)(void *context);

@@ -64,7 +64,8 @@ static bool sink_send(weir_sink *sink, weir_text value, const weir_message *orig
         return true;
     }
     pthread_mutex_lock(&kafka->loose_lock);
-    bool ok = weir_courier_start(kafka->loose, NULL) && weir_courier_send(kafka->loose, &parcel);
+    bool ok = weir_courier_start(kafka->loose, NULL) && weir_courier_send(kafka->loose, &parcel) &&
+              weir_courier_tend(kafka->loose);
     return unlock(kafka, ok, error);
 }
 

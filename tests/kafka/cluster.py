@@ -1,6 +1,7 @@
 """A real broker as the tests see it: from outside, through kcat and Kafka's own protocol."""
 
 import base64
+import contextlib
 import json
 import os
 import socket
@@ -12,7 +13,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from confluent_kafka import Producer, TopicPartition, Consumer  # type: ignore
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition  # type: ignore
 from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore
 
 SCRIPT = Path(__file__).with_name("broker")
@@ -41,7 +42,7 @@ class Cluster:
         self.folder = folder
         self.address = self.control("start").splitlines()[-1]
         self.listeners = dict(line.split() for line in (folder / "listeners").open())
-        self.config = {"bootstrap.servers": self.address, "log_level": 0}
+        self.config: dict[str, Any] = {"bootstrap.servers": self.address, "log_level": 0}
 
     def control(self, command: str) -> str:
         environment = {**os.environ, "WEIR_BROKER_DIR": str(self.folder)}
@@ -110,11 +111,15 @@ class Cluster:
     def committed(self, group: str, topic: str, partitions: int = 4) -> int:
         """The sum of the group's offsets."""
         config = {**self.config, "group.id": group, "isolation.level": "read_uncommitted"}
-        consumer = Consumer(config)
         wanted = [TopicPartition(topic, number) for number in range(partitions)]
-        total = sum(max(item.offset, 0) for item in consumer.committed(wanted, PATIENCE))
-        consumer.close()
-        return total
+        with contextlib.closing(Consumer(config)) as consumer:
+
+            def ask() -> Any:
+                # A broker that has just started is no coordinator yet.
+                with contextlib.suppress(KafkaException):
+                    return consumer.committed(wanted, PATIENCE)
+
+            return sum(max(int(item.offset), 0) for item in wait_until(ask))
 
     def request(self, api: int, version: int, body: bytes) -> bytes:
         """For the two requests that neither kcat nor Debian's Python client can make."""

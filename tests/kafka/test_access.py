@@ -95,6 +95,13 @@ def test_a_missing_topic_is_named_and_not_created(weir, kafka, job):
     assert not {missing, job.ledger} & kafka.topics()
 
 
+def test_without_a_group_the_right_to_read_the_topic_is_enough(weir, kafka, job):
+    kafka.produce(job.events, [{"score": 0.9}])
+    kafka.allow("bob", "topic", job.events, "read")
+    run = weir(*secured(kafka, "bob"), f"kafka:{job.events}", *HALF, "-e")
+    assert (run.decisions, run.stderr) == (["flag"], "")
+
+
 def test_each_acl_of_the_manual_is_named_when_missing_and_together_they_suffice(weir, kafka, job):
     kafka.produce(job.events, [{"id": 1, "score": 0.9}])
     args = (*secured(kafka, "bob"), *job.plain[2:], "--horizon", "1d", *HALF, "-e")

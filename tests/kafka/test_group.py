@@ -1,10 +1,12 @@
 """Several instances in one group: failover, the learner, the budget and the internal topics."""
 
 import json
+import re
 import signal
 import time
 from collections import Counter
 from pathlib import Path
+from urllib.request import urlopen
 
 import pytest
 
@@ -143,6 +145,39 @@ def test_one_instance_has_the_whole_budget_though_one_partition_has_the_events(w
     weir(*job.plain, *COSTS, "--budget", "3/1h", "-e")
     flags = flags_by_hour(kafka, job)
     assert max(flags.values()) == 3 and sum(flags.values()) > 0.8 * 3 * 24
+
+
+def test_a_reload_reaches_the_budget_and_the_learner(weir, kafka, job):
+    history = History.of(4800, days=1)
+    config = weir.write("weir.yaml", "budget: 2/1h\n")
+    live = start_learner(weir, *job.joined, *JOIN, "--config", config, "--stats", "-")
+    kafka.produce(job.events, history.events[:2400])
+    live.wait_until(lambda: kafka.committed(job.group, job.events) == 2400)
+    config.write_text("budget: 9/1h\nshadow: ['all:--threshold 0']\n")
+    live.send_signal(signal.SIGHUP)
+    live.wait_until(lambda: "reloaded" in live.log)
+    kafka.produce(job.events, history.events[2400:])
+    live.wait_until(lambda: kafka.committed(job.group, job.events) == 4800)
+    live.terminate()
+    stats = live.finish().records[-1]
+    flags = flags_by_hour(kafka, job)
+    assert [max(flags[hour] for hour in half) for half in (range(12), range(12, 24))] == [2, 9]
+    assert (stats["total"]["events"], stats["budget"]["group_count"]) == (4800, 9)
+    assert stats["shadows"]["all"]["events"] == 2400
+
+
+def test_only_the_learner_has_the_group_s_metrics_and_all_show_lag(weir, kafka, job):
+    def metrics(live):
+        address = re.search(r"http://127\.0\.0\.1:\d+/", live.log)
+        return urlopen(address[0] + "metrics").read().decode() if address else ""
+
+    args = (*job.joined, *JOIN, "--listen", 0)
+    learner, other = start_learner(weir, *args), weir.start(*args)
+    kafka.produce(job.events, History.of(1000, days=1).events)
+    learner.wait_until(lambda: "\nweir_pending_events 1000\n" in metrics(learner))
+    for live in learner, other:
+        live.wait_until(lambda: "\nweir_source_lag 0\n" in metrics(live))
+    assert "weir_pending_events" not in metrics(other)
 
 
 def test_a_group_s_name_may_hold_what_a_topic_s_may_not(weir, kafka, job):

@@ -4,6 +4,7 @@ import json
 import signal
 
 import pytest
+from confluent_kafka import Producer
 
 from kafka.cluster import wait_until
 from kafka.history import COSTS, DAY, History
@@ -189,8 +190,6 @@ def test_retuning_in_a_backlog_saves_about_what_it_would_have_live(weir, kafka, 
 
 
 def test_aborted_input_is_not_decided(weir, kafka, job):
-    from confluent_kafka import Producer
-
     producer = Producer({**kafka.config, "transactional.id": job.group, "retry.backoff.ms": 10})
     producer.init_transactions()
     for score, end in (0.1, producer.abort_transaction), (0.9, producer.commit_transaction):
@@ -202,3 +201,21 @@ def test_aborted_input_is_not_decided(weir, kafka, job):
     weir(*job.plain, *HALF, "-e")
     assert kafka.records(job.output) == [{"score": 0.9, "decision": "flag"}]
     assert kafka.committed(job.group, job.events) == 4
+
+
+def test_an_outage_is_named_and_waited_out(weir, kafka, job):
+    live = weir.start(*job.plain, *HALF, "--horizon", "1d")
+    kafka.produce(job.events, [{"id": 1, "score": 0.9}])
+    live.wait_until(lambda: kafka.records(job.output))
+    kafka.control("stop")
+    try:
+        live.wait_until(lambda: kafka.address in live.log and "session timed out" in live.log)
+    finally:
+        kafka.control("start")
+    kafka.produce(job.events, [{"id": 2, "score": 0.9}])
+    live.wait_until(lambda: len(kafka.records(job.output)) == 2)
+    live.terminate()
+    live.finish()
+    assert (
+        weir(*job.plain, *HALF, "--horizon", "1d", "-e", stats=True).stats["total"]["events"] == 2
+    )

@@ -32,6 +32,7 @@ bool weir_ballot_open(weir_ballot *ballot, weir_kafka *kafka, const weir_group_n
     snprintf(name, sizeof name, "%.250s-%" PRId64, chosen ? chosen : "weir", weir_wall_clock());
     weir_role role = {
         .type = RD_KAFKA_CONSUMER,
+        .defaults = WEIR_PROPERTIES({"heartbeat.interval.ms", "2000"}),
         .fixed = WEIR_PROPERTIES({"group.id", names->ballot}, {"client.id", name},
                                  {"allow.auto.create.topics", "false"}),
         .opaque = ballot,

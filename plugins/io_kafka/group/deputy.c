@@ -50,7 +50,16 @@ void weir_deputy_end(weir_deputy *deputy)
     free(deputy->entries.items);
 }
 
+json_t *weir_deputy_stats(const weir_deputy *deputy, json_t *stats)
+{
+    if (stats && deputy->calls.decide)
+        json_object_set_new(stats, "budget", weir_shares_describe(deputy->shares));
+    return stats;
+}
+
 /* The keeper of a group that has no ledger */
+
+#define MOST_ENTRIES 100000 /* that wait for a commit */
 
 typedef struct {
     weir_deputy deputy;
@@ -87,12 +96,13 @@ static void note(weir_keeper *keeper, const weir_entry *entry)
         self->inner->calls->note(self->inner, entry); /* no commit need follow a tick */
     else
         weir_entries_add(&self->deputy.entries, entry);
+    self->deputy.member->urgent |= self->deputy.entries.count > MOST_ENTRIES;
 }
 
 static json_t *stats(weir_keeper *keeper)
 {
     weir_keeper *inner = ((instance_keeper *)keeper)->inner;
-    return inner ? inner->calls->stats(inner) : NULL;
+    return inner ? weir_deputy_stats((weir_deputy *)keeper, inner->calls->stats(inner)) : NULL;
 }
 
 static json_t *details(weir_keeper *keeper)

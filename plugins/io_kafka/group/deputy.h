@@ -19,3 +19,6 @@ void weir_deputy_start(weir_deputy *deputy, weir_kafka *kafka, const weir_lane_s
                        size_t lane_count, weir_keeper_calls calls, weir_rider rider);
 void weir_deputy_reload(weir_deputy *deputy, const weir_lane_start *lanes, size_t lane_count);
 void weir_deputy_end(weir_deputy *deputy);
+
+/* Adds the shared budget, if there is one, to `stats`, which may be NULL, and returns them. */
+json_t *weir_deputy_stats(const weir_deputy *deputy, json_t *stats);

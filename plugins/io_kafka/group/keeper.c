@@ -249,7 +249,8 @@ static bool finish(weir_keeper *keeper, weir_error *error)
 
 static json_t *stats(weir_keeper *keeper)
 {
-    return weir_notice_read(&((group_keeper *)keeper)->board.stats);
+    const group_keeper *self = (group_keeper *)keeper;
+    return weir_deputy_stats(&self->deputy, weir_notice_read(&self->board.stats));
 }
 
 static json_t *details(weir_keeper *keeper)

@@ -169,6 +169,13 @@ weir_verdict weir_shares_decide(weir_shares *shares, const weir_policy *policy,
     return verdict;
 }
 
+json_t *weir_shares_describe(const weir_shares *shares)
+{
+    json_t *budget = weir_decider_budget(shares->decider);
+    json_object_set_new(budget, "group_count", json_integer(shares->whole.count));
+    return budget;
+}
+
 bool weir_shares_spend(weir_shares *shares, weir_time time)
 {
     return weir_decider_spend(shares->decider, enter(shares, time)) && pay(shares);

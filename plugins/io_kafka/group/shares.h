@@ -21,6 +21,9 @@ bool weir_shares_set(weir_shares *shares, const weir_settings *settings);
 void weir_shares_adopt(weir_shares *shares);
 void weir_shares_record(weir_shares *shares);
 
+/* As weir_decider_budget, of this instance's part. */
+json_t *weir_shares_describe(const weir_shares *shares);
+
 /* As weir_decide and weir_decider_spend. */
 weir_verdict weir_shares_decide(weir_shares *shares, const weir_policy *policy,
                                 const weir_event *event);

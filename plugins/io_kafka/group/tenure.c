@@ -217,11 +217,17 @@ static weir_shelf_outcome checkpoint(weir_tenure *self)
                                        "marks", state->marks, "gap", state->gap));
     weir_shelf_outcome outcome =
         weir_shelf_put(&self->shelf, self->courier, state->learner, seal, &self->error);
-    state->saved_size = json_integer_value(json_object_get(seal, "bytes"));
     state->saved_at = weir_steady_clock();
-    state->unsaved = 0;
+    if (outcome == WEIR_SHELF_DONE) {
+        state->saved_size = json_integer_value(json_object_get(seal, "bytes"));
+        state->unsaved = 0;
+    }
     json_decref(seal);
-    return outcome;
+    if (outcome != WEIR_SHELF_AGAIN || !weir_courier_tend(self->courier))
+        return outcome;
+    /* No post was lost, so what it has folded is still good. */
+    weir_log(WEIR_LOG_WARNING, "%s; the checkpoint is put off", self->error.message);
+    return WEIR_SHELF_DONE;
 }
 
 /* Checkpoints cost at most half as much as the entries, however much the learner holds. */

@@ -75,7 +75,7 @@ def digest(kafka: Cluster, topic: str) -> str:
 
 @benchmark
 def join(bench: Bench) -> None:
-    """decide and join a label for each event, exactly-once; Streams is warm and timed from within"""
+    """decide and join a label for each event, exactly-once; Streams is warm, and times itself"""
     count = bench.scaled(2_000_000)
     printed = FOLDER / "output"
     with broker() as kafka:
