@@ -27,6 +27,8 @@ retune: 1d
 # Nobody reports on a case that passed. So a few of those are reviewed too, or weir could never
 # learn what it misses.
 explore: 1%
+# If senders choose their own ids, add a secret, so that they cannot tell which get reviewed.
+# explore-key: ...
 
 state: /var/lib/weir/review-queue
 listen: 9465

@@ -16,9 +16,7 @@ import re
 import select
 import subprocess
 import time
-from contextlib import closing
 from dataclasses import dataclass, field
-from http.client import HTTPConnection
 from pathlib import Path
 
 import pytest
@@ -118,17 +116,6 @@ class Live(subprocess.Popen):
             assert time.monotonic() < deadline, f"still waiting after {timeout} s\n{self.log}"
             time.sleep(0.02)
         return value
-
-    @property
-    def address(self):
-        """HOST:PORT, of a weir that was started with --listen 0."""
-        return self.wait_until(lambda: re.search(r"listening on http://([^/]+)/", self.log))[1]
-
-    def fetch(self, path):
-        """The text of one of its pages, whatever the status."""
-        with closing(HTTPConnection(self.address, timeout=PATIENCE)) as link:
-            link.request("GET", path)
-            return link.getresponse().read().decode()
 
     def finish(self, exit=0, timeout=PATIENCE):
         """Closes stdin and waits. The result has the output that was not yet received."""

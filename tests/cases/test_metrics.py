@@ -10,31 +10,35 @@ from urllib.parse import urlencode
 
 import yaml
 
+from serving import Server
+
 ROOT = Path(__file__).resolve().parents[2]
 COSTS = ("--cost-fp", 5, "--cost-fn", "amount")
 SEGMENTS = ['a"} 1\nweir_forged 1', "back\\slash\\n", "<script>alert(1)</script>", "é\r\t,="]
 
 
-def samples(live):
-    lines = (line.rpartition(" ") for line in live.fetch("/metrics").split("\n")[:-1])
+def samples(server):
+    lines = (line.rpartition(" ") for line in server.request("/metrics").text.split("\n")[:-1])
     return {name: float(value) for name, _, value in lines if name[0] != "#"}
 
 
 @contextmanager
-def prometheus(live, folder):
+def prometheus(server, folder):
     """Gives a function from a query to its result. The config is the example, sped up."""
     example = ROOT / "configs/prometheus/prometheus.yml"
     config = yaml.safe_load(example.read_text())
     config["rule_files"] = [str(example.with_name(name)) for name in config["rule_files"]]
     config["global"] = {"evaluation_interval": "200ms"}
     config["scrape_configs"][0].update(
-        job_name="weir", scrape_interval="1s", static_configs=[{"targets": [live.address]}]
+        job_name="weir",
+        scrape_interval="1s",
+        static_configs=[{"targets": ["%s:%d" % server.address]}],
     )
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
     command = ["prometheus", "--config.file=prometheus.yml", "--storage.tsdb.path=tsdb"]
     log = folder / "prometheus.log"
     with open(log, "wb") as file:
-        server = subprocess.Popen(
+        process = subprocess.Popen(
             [*command, "--web.listen-address=127.0.0.1:0"], cwd=folder, stderr=file
         )
 
@@ -46,13 +50,15 @@ def prometheus(live, folder):
         return [item for item in answer["data"]["result"] if item["value"][1] != "NaN"]
 
     try:
-        live.wait_until(lambda: "Server is ready" in log.read_text() or server.poll() is not None)
-        assert server.poll() is None, log.read_text()
+        server.live.wait_until(
+            lambda: "Server is ready" in log.read_text() or process.poll() is not None
+        )
+        assert process.poll() is None, log.read_text()
         address = re.search(r"Listening on.* address=(\S+)", log.read_text())[1]
         yield query
     finally:
-        server.kill()
-        server.wait()
+        process.kill()
+        process.wait()
 
 
 def grafana_queries():
@@ -67,38 +73,40 @@ def grafana_queries():
 
 def test_prometheus_takes_the_page_and_answers_each_query_of_the_dashboard(weir):
     more = ("--retune", "1h", "--segment", "country", "--shadow", "old:--threshold 0.5")
-    live = weir.start(*COSTS, *more, "--listen", 0, stdout=subprocess.DEVNULL)
-    live.send(weir("sample", "-n", 8000).stdout)
-    live.send([{"id": name, "score": 0.5, "amount": 1, "country": name} for name in SEGMENTS])
-    live.wait_until(lambda: samples(live).get("weir_total_events") == 8000 + len(SEGMENTS))
-    weir.run(["promtool", "check", "metrics"], stdin=live.fetch("/metrics"))
+    server = Server(weir, *COSTS, *more, stdout=subprocess.DEVNULL)
+    server.live.send(weir("sample", "-n", 8000).stdout)
+    server.live.send(
+        [{"id": name, "score": 0.5, "amount": 1, "country": name} for name in SEGMENTS]
+    )
+    server.stats_at(8000 + len(SEGMENTS))
+    weir.run(["promtool", "check", "metrics"], stdin=server.request("/metrics").text)
 
-    with prometheus(live, weir.folder) as query:
+    with prometheus(server, weir.folder) as query:
 
         def has_seen_traffic():
-            live.send({"score": 0.5, "amount": 1, "label": 0})
+            server.live.send({"score": 0.5, "amount": 1, "label": 0})
             return query("rate(weir_score_count[1m]) > 0")
 
-        live.wait_until(has_seen_traffic)
+        server.live.wait_until(has_seen_traffic)
         assert len(grafana_queries()) > 25
         assert [text for text in grafana_queries() if not query(text)] == []
-        live.wait_until(lambda: query('job_window:weir_cost_per_event:ratio{window="30d"}'))
+        server.live.wait_until(lambda: query('job_window:weir_cost_per_event:ratio{window="30d"}'))
         names = {item["metric"]["segment"] for item in query("weir_segment_events")}
         assert names >= set(SEGMENTS) and not query("weir_forged")
 
 
 def test_the_metrics_agree_with_the_output_and_the_stats(weir):
-    live = weir.start(*COSTS, "--horizon", "1d", "--listen", 0)
+    server = Server(weir, *COSTS, "--horizon", "1d")
     events = [
         {"id": 1, "ts": 100, "score": 0.9, "amount": 50},
         {"id": 2, "ts": 101, "score": 0.01, "amount": 30},
         {"id": 3, "ts": 102, "score": 0.05, "amount": 10},
         {"id": 4, "ts": 103, "score": 7, "amount": 10},
     ]
-    live.send([*events, {"id": 2, "ts": 104, "label": 1}, {"id": 9, "ts": 105, "label": 1}])
-    assert [live.receive()["decision"] for _ in events] == ["flag", "pass", "pass", "error"]
-    live.wait_until(lambda: samples(live).get('weir_labels_total{result="orphan"}'))
-    found = samples(live)
+    server.live.send([*events, {"id": 2, "ts": 104, "label": 1}, {"id": 9, "ts": 105, "label": 1}])
+    assert [server.live.receive()["decision"] for _ in events] == ["flag", "pass", "pass", "error"]
+    server.live.wait_until(lambda: samples(server).get('weir_labels_total{result="orphan"}'))
+    found = samples(server)
     wanted = {
         'weir_decisions_total{decision="flag"}': 1,
         'weir_decisions_total{decision="pass"}': 2,
@@ -125,11 +133,11 @@ def test_the_metrics_agree_with_the_output_and_the_stats(weir):
 
 def test_each_declared_metric_has_a_sample(weir):
     more = ("--segment", "country", "--shadow", "old:--threshold 0.5", "--horizon", "1d")
-    live = weir.start("--threshold", 0.1, *COSTS, *more, "--listen", 0, stdout=subprocess.DEVNULL)
-    live.send(weir("sample", "-n", 8000).stdout)
-    live.wait_until(lambda: samples(live).get("weir_total_events") == 8000)
+    server = Server(weir, "--threshold", 0.1, *COSTS, *more, stdout=subprocess.DEVNULL)
+    server.live.send(weir("sample", "-n", 8000).stdout)
+    server.stats_at(8000)
     declared = re.findall(r"^\| `(\w+)`", weir("reference", "metrics").text, re.MULTILINE)
-    assert re.findall(r"# TYPE (\w+)", live.fetch("/metrics")) == declared
+    assert re.findall(r"# TYPE (\w+)", server.request("/metrics").text) == declared
 
 
 def test_a_value_stays_on_its_line_of_the_log(weir):

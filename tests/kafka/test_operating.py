@@ -1,12 +1,12 @@
 """weir check, the example config, and secrets, on a real broker."""
 
-import json
 import re
 from pathlib import Path
 
 import yaml
 
 from kafka.test_access import secured
+from serving import Server
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "configs/card-screening.yaml"
 HALF = ("--threshold", 0.5)
@@ -60,13 +60,13 @@ def test_a_password_shows_nowhere(weir, kafka, job):
     file = weir.write("kafka.conf", ["ssl.key.password=alice-secret-key", "debug=all"])
     flags += ["-F", file]
     kafka.produce(job.events, [{"id": 1, "score": 0.9}])
-    args = (*job.joined, "-b", address, *flags, *HALF, "--state", "state", "--listen", 0)
-    live = weir.start(*args, "--stats", "stats.jsonl")
-    live.wait_until(lambda: "weir_total_events 1\n" in live.fetch("/metrics"))
-    shown = [live.fetch(page) for page in ("/", "/metrics", "/stats", "/dashboard.json")]
-    assert json.loads(shown[2])["total"]["flagged"] == 1
-    live.terminate()
-    shown += [live.finish().stderr, weir("check", *args).stderr]
+    args = (*job.joined, "-b", address, *flags, *HALF, "--state", "state")
+    server = Server(weir, *args, "--stats", "stats.jsonl")
+    server.stats_at(1)
+    shown = [server.request(page).text for page in ("/", "/metrics", "/stats", "/dashboard.json")]
+    assert "weir_total_events 1\n" in shown[1]
+    server.live.terminate()
+    shown += [server.live.finish().stderr, weir("check", *args).stderr]
 
     state = list((weir.folder / "state").iterdir())
     stored = [path.read_bytes() for path in (*state, weir.folder / "stats.jsonl")]

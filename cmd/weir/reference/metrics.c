@@ -16,10 +16,13 @@ static const char opening[] =
 
 static const char middle[] =
     "\n## Of the learner\n\n"
-    "These are the figures of [`--stats`](stats.md), and last as long as the state does. In a "
-    "Kafka group\nonly the instance that learns has them, for the whole group, so take `max by "
-    "(job)` to follow them\nfrom one instance to the next. `kind` is `known` (the outcomes in "
-    "hand) or `estimated` (all events).\nEach `--segment` value adds three series.\n\n";
+    "These are the figures of [`--stats`](stats.md), and last as long as the state does. `kind` "
+    "is\n"
+    "`known` (the outcomes in hand) or `estimated` (all events). Each `--segment` value adds three "
+    "series.\n\n"
+    "In a Kafka group with a ledger, only the instance that learns has them, for the whole group, "
+    "so take\n`max by (job)` to follow them from one instance to the next. With neither the join "
+    "nor `--state`\nthere is no ledger, and each instance reports its own events.\n\n";
 
 void weir_write_metrics_page(weir_buffer *out)
 {
