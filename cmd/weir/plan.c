@@ -198,9 +198,9 @@ static void set_notes(weir_shape *shape, const weir_options *options)
                    (options->explore > 0 ? 1U << WEIR_NOTE_PROPENSITY : 0);
 }
 
-static void mark_time(weir_schema *schema)
+static void mark_time(weir_schema *schema, const weir_options *options)
 {
-    if (schema->time_slot != WEIR_NO_SLOT)
+    if (schema->time_slot != WEIR_NO_SLOT && !options->epoch_times)
         schema->shape.time_slots = UINT64_C(1) << schema->time_slot;
 }
 
@@ -225,7 +225,7 @@ static bool shape_events(weir_plan *plan, const weir_options *options, weir_erro
         add_field(fields, "--label-field", plan->keeps_ledger ? options->label_field : NULL,
                   &events->label_slot, error);
     if (good)
-        mark_time(events);
+        mark_time(events, options);
     return good;
 }
 
@@ -247,7 +247,7 @@ static bool shape_labels(weir_plan *plan, const weir_options *options, weir_erro
                 add_field(fields, "--label-field", label, &labels->label_slot, error);
     labels->shape.key_slot = labels->id_slot;
     if (good)
-        mark_time(labels);
+        mark_time(labels, options);
     return good;
 }
 

@@ -7,8 +7,9 @@
 
 #include <stdlib.h>
 
-#define LOOK_AHEAD 12   /* entries between a hint to the keeper and its use */
-#define NAMES_KEPT 4096 /* keys whose names the ledger is known to have */
+#define LOOK_AHEAD 12          /* entries between a hint to the keeper and its use */
+#define NAMES_KEPT 4096        /* keys whose names the ledger is known to have */
+#define AGES (3650 * WEIR_DAY) /* a label this far from the events has a stand-in for a time */
 
 typedef enum {
     TIMING_UNKNOWN,
@@ -107,6 +108,14 @@ static void note_label(weir_clerk *clerk, uint64_t id, weir_time time, weir_labe
          &(weir_entry){.kind = WEIR_ENTRY_LABEL, .id = id, .time = time, .label = (uint8_t)label});
 }
 
+/* Sorting brings times such as 0 and 9999-12-31 together, where they would vouch for each other. */
+static bool is_stand_in(const weir_clerk *clerk, weir_time time)
+{
+    weir_time now = clerk->clock.now;
+    return now != WEIR_NO_TIME && !weir_labels_are_live(clerk->desk.labels) &&
+           llabs(time - now) > AGES && llabs(time - now) > clerk->clock.leap;
+}
+
 static inline void take_labels(weir_clerk *clerk, weir_time until)
 {
     weir_label_queue *queue = clerk->queue;
@@ -120,21 +129,30 @@ static inline void take_labels(weir_clerk *clerk, weir_time until)
         if (queue->first + LOOK_AHEAD < queue->count)
             expect(clerk, queue->items[queue->first + LOOK_AHEAD].id);
         if (time == WEIR_AT_ONCE)
-            time = weir_labels_are_live(clerk->desk.labels) ? WEIR_NO_TIME : WEIR_WITH_ITS_EVENT;
+            time = WEIR_NO_TIME;
+        else if (time == WEIR_AHEAD || is_stand_in(clerk, time))
+            time = WEIR_WITH_ITS_EVENT;
         else if (clerk->timing == TIMING_OWN && time - clerk->clock.leap <= clerk->clock.now)
             pass_time(clerk, time);
         note_label(clerk, item.id, time, weir_queued_value(item));
     }
 }
 
-/* Labels may be used ahead of idle events, so the events hold the watermark too. */
+/*
+ * Labels may be used ahead of idle events, so the events hold the watermark too. So do labels in
+ * the queue, or it would expire the very events that they are for.
+ */
 static void note_watermark(weir_clerk *clerk, weir_time events)
 {
-    if (!clerk->desk.labels || !weir_labels_are_live(clerk->desk.labels) ||
-        clerk->timing != TIMING_OWN)
-        return;
     weir_time labels = clerk->news.watermark == WEIR_NO_TIME ? events : clerk->news.watermark;
     weir_time watermark = labels < events ? labels : events;
+    const weir_label_queue *queue = clerk->queue;
+    if (!clerk->desk.labels || !weir_labels_are_live(clerk->desk.labels) ||
+        clerk->timing == TIMING_ARRIVAL)
+        watermark = WEIR_END_OF_TIME; /* an earlier run may have left one */
+    else if (queue->first < queue->count &&
+             weir_queued_time(queue->items[queue->first]) < watermark)
+        watermark = weir_queued_time(queue->items[queue->first]);
     if (watermark != clerk->watermark && watermark != WEIR_NO_TIME)
         note_moment(clerk, WEIR_ENTRY_WATERMARK, clerk->watermark = watermark);
 }
@@ -318,7 +336,8 @@ bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error)
         return false;
 
     weir_time now = clerk->clock.now;
-    note_watermark(clerk, last != WEIR_NO_TIME ? last : now);
+    weir_time events = last != WEIR_NO_TIME ? last : now;
+    note_watermark(clerk, events);
     bool idle = batch->count == 0 && now != WEIR_NO_TIME && !clerk->desk.events_can_wait &&
                 clerk->desk.labels && weir_labels_are_live(clerk->desk.labels);
     if (clerk->timing == TIMING_ARRIVAL)
@@ -333,6 +352,7 @@ bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error)
             expect(clerk, batch->rows[clerk->row + LOOK_AHEAD].event.id);
         take_row(clerk, &batch->rows[clerk->row]);
     }
+    note_watermark(clerk, events);
     return true;
 }
 
@@ -341,15 +361,16 @@ bool weir_clerk_has_all_labels(const weir_clerk *clerk)
     return clerk->news.ended;
 }
 
-bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, weir_error *error)
+bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, bool sparing, weir_error *error)
 {
     clerk->batch = batch;
     clerk->row = batch->count;
     if (!collect_labels(clerk, WEIR_NO_TIME, error))
         return false;
-    weir_time until = clerk->labels_until;
-    take_labels(clerk, WEIR_END_OF_TIME);
-    clerk->labels_until = until;
+    bool had_events = clerk->desk.events_can_wait || clerk->origin != WEIR_NO_TIME;
+    bool spares = sparing && had_events && clerk->clock.now != WEIR_NO_TIME &&
+                  !clerk->desk.plan->lanes[0].settings.horizon.in_events;
+    take_labels(clerk, spares ? clerk->clock.now + clerk->clock.leap : WEIR_END_OF_TIME);
     note_watermark(clerk, WEIR_END_OF_TIME);
     return true;
 }
@@ -405,14 +426,10 @@ json_t *weir_clerk_save(const weir_clerk *clerk)
         json_object_set_new(deciders, plan->lanes[i].settings.name,
                             weir_decider_save(clerk->deciders[i]));
     bool reports = clerk->desk.stats_every.length > 0;
-    json_t *saved = json_pack(
+    return json_pack(
         SAVED, "events", (json_int_t)clerk->counts.events, "timing", (int)clerk->timing, "clock",
         clock_to_json(&clerk->clock), "every", (json_int_t)clerk->desk.stats_every.length, "report",
         (json_int_t)(reports ? clerk->next_report : WEIR_NO_TIME), "deciders", deciders);
-    if (clerk->desk.labels)
-        json_object_set_new(saved, "labels",
-                            weir_labels_save(clerk->desk.labels, clerk->labels_until));
-    return saved;
 }
 
 static bool load(weir_clerk *clerk, const json_t *saved, weir_error *error)

@@ -31,8 +31,11 @@ bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error);
 /* Whether no more labels can come. */
 bool weir_clerk_has_all_labels(const weir_clerk *clerk);
 
-/* The events have ended for good: uses the labels that are left. */
-bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, weir_error *error);
+/*
+ * The events have ended: uses the labels that are left. With `sparing` it leaves those that are too
+ * late for any event so far, which would take the clock past the events of a later run.
+ */
+bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, bool sparing, weir_error *error);
 
 /* Goes on under another plan. A lane that keeps its name keeps what its budget has spent. */
 void weir_clerk_reload(weir_clerk *clerk, const weir_plan *plan);
@@ -48,5 +51,5 @@ typedef struct {
 
 weir_clerk_counts weir_clerk_count(const weir_clerk *clerk);
 
-/* The caller frees it. Its "labels" are for weir_labels_open. */
+/* The caller frees it. */
 json_t *weir_clerk_save(const weir_clerk *clerk);

@@ -29,6 +29,7 @@ struct weir_engine {
     weir_bookmark *bookmarks;
     uint64_t unsaved_rows;
     weir_time saved_at;
+    bool advanced; /* the job has decided some of its input, in this run or before */
     bool ended;    /* the last batch of events has come */
     bool halted;   /* by --on-error stop */
     bool lingers;  /* the events have ended, and live labels have not */
@@ -46,6 +47,13 @@ static uint64_t errors_of(const weir_engine *engine)
     return engine->faults.errors + weir_clerk_count(engine->clerk).label_errors;
 }
 
+/* A run with no --labels hands on what earlier ones have used. */
+static json_t *save_labels(const weir_engine *engine)
+{
+    return engine->labels ? weir_labels_save(engine->labels)
+                          : json_deep_copy(json_object_get(engine->job.keeper->progress, "labels"));
+}
+
 static bool checkpoint(weir_engine *engine, bool wait, weir_error *error)
 {
     weir_keeper *keeper = engine->job.keeper;
@@ -55,7 +63,9 @@ static bool checkpoint(weir_engine *engine, bool wait, weir_error *error)
         .bookmarks = engine->bookmarks,
         .router = &engine->router,
         .clerk = weir_clerk_save(engine->clerk),
+        .labels = save_labels(engine),
         .errors = errors_of(engine),
+        .advanced = engine->advanced,
         .finished = engine->finished,
     });
     engine->unsaved_rows = 0;
@@ -117,6 +127,7 @@ static void review(weir_engine *engine, weir_batch *batch)
     weir_faults_report(&engine->faults, batch, bookmark->lines);
     batch->count = count;
 
+    engine->advanced |= batch->cut != WEIR_CUT_MORE;
     engine->ended = batch->last;
     bookmark->place = batch->end;
     bookmark->lines += batch->lines;
@@ -138,6 +149,12 @@ static void show_views(const weir_engine *engine)
     weir_watch_policy(watch, keeper->policies[0]->version, keeper->follows);
 }
 
+/* Whether labels that are not used now will be there for the next run. */
+static bool may_resume_labels(const weir_engine *engine)
+{
+    return engine->durable && weir_sources_repeat(engine->job.labels);
+}
+
 static bool decide(void *context, weir_batch *batch, weir_error *error)
 {
     weir_engine *engine = context;
@@ -151,7 +168,8 @@ static bool decide(void *context, weir_batch *batch, weir_error *error)
     if (batch->last && !is_stopping(engine)) {
         engine->lingers = !batch->messages && !weir_clerk_has_all_labels(engine->clerk);
         engine->finished = !engine->lingers;
-        if (engine->finished && !weir_clerk_finish(engine->clerk, batch, error))
+        if (engine->finished &&
+            !weir_clerk_finish(engine->clerk, batch, may_resume_labels(engine), error))
             return false;
     }
     if (engine->job.watch && engine->job.keeper)
@@ -244,6 +262,10 @@ static bool conclude(weir_engine *engine, weir_batch *batch, weir_error *error)
         return false;
     if (keeper && keeper->calls->finish && !keeper->calls->finish(keeper, error))
         return false;
+    /* The labels that were kept for the next run still count in the figures of this one. */
+    if (engine->finished && may_resume_labels(engine) &&
+        !weir_clerk_finish(engine->clerk, batch, false, error))
+        return false;
     if (!keeper || !engine->router.routes.stats)
         return true;
     weir_router_report(batch, 0, weir_clerk_stats(engine->clerk));
@@ -295,8 +317,10 @@ static bool resume(weir_engine *engine, const json_t *progress, weir_error *erro
     weir_sources events = engine->job.events;
     if (!weir_progress_bookmarks(progress, events, engine->bookmarks, error))
         return false;
-    if (!weir_progress_finished(progress) && weir_progress_knows(progress, events))
+    if (!weir_progress_finished(progress) && weir_progress_knows(progress, events)) {
         engine->faults.errors = (uint64_t)json_integer_value(json_object_get(progress, "errors"));
+        engine->advanced = weir_progress_advanced(progress);
+    }
 
     weir_place *places = weir_alloc(events.count, sizeof *places);
     for (size_t i = 0; i < events.count; i++)
@@ -310,19 +334,21 @@ static bool start(weir_engine *engine, weir_error *error)
 {
     const weir_job *job = &engine->job;
     const json_t *progress = job->keeper ? job->keeper->progress : NULL;
-    const json_t *saved = json_object_get(progress, "clerk");
     if (engine->durable && !resume(engine, progress, error))
         return false;
-    if (job->labels.count) {
-        engine->labels = weir_labels_open(job->labels, job->plan, job->threads, engine->durable,
-                                          json_object_get(saved, "labels"), error);
-        if (!engine->labels)
-            return false;
-    }
-    weir_desk desk = {job->plan, job->keeper, engine->labels, job->stats_every, true};
+    bool events_can_wait = true;
     for (size_t i = 0; i < job->events.count; i++)
-        desk.events_can_wait &= !job->events.sources[i]->live;
-    engine->clerk = weir_clerk_new(desk, saved, error);
+        events_can_wait &= !job->events.sources[i]->live;
+    weir_label_settings settings = {.sources = job->labels,
+                                    .plan = job->plan,
+                                    .threads = job->threads,
+                                    .events_can_wait = events_can_wait,
+                                    .tracked = engine->durable,
+                                    .saved = json_object_get(progress, "labels")};
+    if (job->labels.count && !(engine->labels = weir_labels_open(settings, error)))
+        return false;
+    weir_desk desk = {job->plan, job->keeper, engine->labels, job->stats_every, events_can_wait};
+    engine->clerk = weir_clerk_new(desk, json_object_get(progress, "clerk"), error);
     return engine->clerk != NULL;
 }
 

@@ -41,7 +41,7 @@ typedef struct {
     weir_fields fields;
     int key_slot;           /* the field by which a header row is known: the score, or the id */
     const char *key_option; /* the option that names it, for messages */
-    uint64_t time_slots;    /* a bit for each field that is read as a time */
+    uint64_t time_slots;    /* a bit for each time field that may hold a spreadsheet's day number */
     const char *note_keys[WEIR_NOTE_COUNT];
     unsigned notes; /* a bit for each note that every decided event gets; 0 if none is written */
     bool explain;   /* a format with fixed columns has one for WEIR_NOTE_ERROR too */

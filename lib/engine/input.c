@@ -210,19 +210,33 @@ static bool pass_over(weir_input *input, weir_error *error)
     return fine;
 }
 
-bool weir_input_resume(weir_input *input, const weir_place *read, weir_error *error)
-{
-    input->read_before = weir_alloc(input->list.count, sizeof *read);
-    memcpy(input->read_before, read, input->list.count * sizeof *read);
-    input->hash = weir_must(XXH3_createState());
-    return pass_over(input, error);
-}
-
 static bool next_source(weir_input *input, weir_error *error)
 {
     input->place = (weir_place){.source = input->place.source + 1};
     input->recognised = input->ended = false;
     return !input->hash || pass_over(input, error);
+}
+
+bool weir_input_resume(weir_input *input, const weir_place *read, weir_error *error)
+{
+    input->read_before = weir_alloc(input->list.count, sizeof *read);
+    memcpy(input->read_before, read, input->list.count * sizeof *read);
+    input->hash = weir_must(XXH3_createState());
+    size_t begun = input->list.count - 1;
+    while (begun && read[begun].offset == 0)
+        begun--;
+
+    /* Goes as far as it can now, so that a changed file is refused before any output is cut. */
+    bool fine = pass_over(input, error);
+    while (fine && input->place.source < begun) {
+        weir_source *source = source_of(input);
+        if (source->path && !input->ended)
+            fine = source->calls->read(source, &input->rest, 1, &input->ended, error);
+        if (!fine || !input->ended)
+            break;
+        fine = next_source(input, error);
+    }
+    return fine;
 }
 
 static bool next_piece(weir_input *input, weir_batch *batch, bool draining, weir_error *error)

@@ -86,4 +86,7 @@ struct weir_sink {
     const char *name;
     size_t limit; /* of a message, with its overhead; SIZE_MAX for a stream */
     bool begun;   /* it goes on from an earlier run, and so has its heading */
+    /* If it is begun and can be read: its first bytes, and whether its last is not a line end. */
+    weir_text opening;
+    bool ragged;
 };

@@ -3,8 +3,9 @@
 
 #include "record/label.h"
 
-/* What a label with no time sorts as: before all others. */
-#define WEIR_AT_ONCE (-((weir_time)1 << 61))
+/* What a label with no time sorts as: before all others. One of history waits for its event. */
+#define WEIR_AT_ONCE (-((weir_time)1 << 60))
+#define WEIR_AHEAD (WEIR_AT_ONCE - 1)
 
 typedef struct {
     uint64_t id;

@@ -2,8 +2,9 @@
  * The sources of --labels, merged into one queue by time.
  *
  * A file is read whole before the first event. That takes 16 bytes a label, and buys the right
- * result for a file in any order. A live source has a thread of its own, so that no decision
- * waits for it; its watermark keeps events from maturing while it catches up.
+ * result for a file in any order. So is a pipe that pours out history, such as <(zcat labels.gz),
+ * if the events can wait. A live source has a thread of its own, so that no decision waits for it;
+ * its watermark keeps events from maturing while it catches up.
  */
 #pragma once
 
@@ -12,12 +13,18 @@
 
 typedef struct weir_labels weir_labels;
 
-/*
- * Reads the files and starts the threads. `saved`, from weir_labels_save or NULL, says which labels
- * an earlier run has used; `tracked` says that this one will save. All arguments outlive it.
- */
-weir_labels *weir_labels_open(weir_sources sources, const weir_plan *plan, size_t threads,
-                              bool tracked, const json_t *saved, weir_error *error);
+/* All that it points to outlives the labels. */
+typedef struct {
+    weir_sources sources;
+    const weir_plan *plan;
+    size_t threads;
+    bool events_can_wait;
+    bool tracked;        /* this run will save */
+    const json_t *saved; /* which labels earlier runs have used: from weir_labels_save, or NULL */
+} weir_label_settings;
+
+/* Reads the files and starts the threads. */
+weir_labels *weir_labels_open(weir_label_settings settings, weir_error *error);
 void weir_labels_close(weir_labels *labels);
 
 /* The rest is for the ordered stage. */
@@ -42,5 +49,5 @@ bool weir_labels_collect(weir_labels *labels, weir_time origin, weir_time until,
 /* Sleeps until there is news, or for a short while. */
 void weir_labels_wait(weir_labels *labels);
 
-/* Says that all labels collected with times up to `until` have been used. */
-json_t *weir_labels_save(weir_labels *labels, weir_time until);
+/* Says that the labels which have left the queue have been used. The caller frees it. */
+json_t *weir_labels_save(const weir_labels *labels);

@@ -5,7 +5,8 @@
 /* Files of earlier jobs are remembered, so that one given again is not decided twice. */
 #define MOST_EARLIER 400
 
-json_t *weir_progress_name(const char *name)
+/* A name may be any bytes. */
+static json_t *name_to_json(const char *name)
 {
     weir_buffer text = {0};
     weir_utf8_mend(weir_text_of(name), SIZE_MAX, &text);
@@ -14,22 +15,56 @@ json_t *weir_progress_name(const char *name)
     return json;
 }
 
-static bool has_name(const json_t *input, const char *key, const char *name)
+json_t *weir_progress_named(json_t *record, const char *name, const char *path)
 {
-    json_t *wanted = weir_progress_name(name);
-    bool same = json_equal(json_object_get(input, key), wanted);
-    json_decref(wanted);
-    return same;
+    json_object_set_new(record, "name", name_to_json(name));
+    json_object_set_new(record, "path", name_to_json(path));
+    return record;
 }
 
-bool weir_progress_is_of(const json_t *record, const char *name, const char *path)
+static bool share(const json_t *a, const json_t *b, const char *key)
 {
-    return path && (has_name(record, "path", path) || has_name(record, "name", name));
+    return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+static const json_t *find_like(const json_t *records, const json_t *wanted)
+{
+    const json_t *namesake = NULL;
+    for (size_t i = 0; i < json_array_size(records); i++) {
+        const json_t *record = json_array_get(records, i);
+        if (share(record, wanted, "path"))
+            return record;
+        if (!namesake && share(record, wanted, "name"))
+            namesake = record;
+    }
+    return namesake;
+}
+
+const json_t *weir_progress_find(const json_t *records, const char *name, const char *path)
+{
+    if (!path)
+        return NULL;
+    json_t *wanted = weir_progress_named(json_object(), name, path);
+    const json_t *found = find_like(records, wanted);
+    json_decref(wanted);
+    return found;
+}
+
+void weir_progress_keep(json_t *records, const json_t *earlier)
+{
+    for (size_t i = 0; i < json_array_size(earlier) && i < MOST_EARLIER; i++)
+        if (!find_like(records, json_array_get(earlier, i)))
+            json_array_append_new(records, json_deep_copy(json_array_get(earlier, i)));
 }
 
 static bool is_record_of(const json_t *input, const weir_source *source)
 {
-    return weir_progress_is_of(input, source->name, source->path);
+    if (!source->path)
+        return false;
+    json_t *wanted = weir_progress_named(json_object(), source->name, source->path);
+    bool same = share(input, wanted, "path") || share(input, wanted, "name");
+    json_decref(wanted);
+    return same;
 }
 
 static bool is_among(const json_t *input, weir_sources sources)
@@ -75,20 +110,15 @@ static json_t *inputs_of(const weir_standing *standing)
     for (size_t i = 0; i < standing->sources.count; i++) {
         const weir_source *source = standing->sources.sources[i];
         const weir_bookmark *bookmark = &standing->bookmarks[i];
-        if (source->path)
-            json_array_append_new(inputs,
-                                  json_pack("{s:o, s:o, s:I, s:I, s:I, s:b}", "name",
-                                            weir_progress_name(source->name), "path",
-                                            weir_progress_name(source->path), "offset",
-                                            (json_int_t)bookmark->place.offset, "hash",
-                                            (json_int_t)bookmark->place.hash, "lines",
-                                            (json_int_t)bookmark->lines, "ended", bookmark->ended));
+        if (!source->path)
+            continue;
+        json_t *input =
+            json_pack("{s:I, s:I, s:I, s:b}", "offset", (json_int_t)bookmark->place.offset, "hash",
+                      (json_int_t)bookmark->place.hash, "lines", (json_int_t)bookmark->lines,
+                      "ended", bookmark->ended);
+        json_array_append_new(inputs, weir_progress_named(input, source->name, source->path));
     }
-    size_t at = 0;
-    json_t *input = NULL;
-    json_array_foreach(json_object_get(standing->earlier, "inputs"), at,
-                       input) if (at < MOST_EARLIER && !is_among(input, standing->sources))
-        json_array_append_new(inputs, json_deep_copy(input));
+    weir_progress_keep(inputs, json_object_get(standing->earlier, "inputs"));
     return inputs;
 }
 
@@ -106,10 +136,19 @@ static json_t *outputs_of(const weir_router *router)
 
 json_t *weir_progress_of(weir_standing standing)
 {
-    bool repeats = weir_sources_repeat(standing.sources);
-    return json_pack("{s:b, s:I, s:o, s:o*, s:o}", "finished", standing.finished, "errors",
-                     (json_int_t)standing.errors, "inputs", inputs_of(&standing), "outputs",
-                     repeats ? outputs_of(standing.router) : NULL, "clerk", standing.clerk);
+    json_t *outputs = weir_sources_repeat(standing.sources) ? outputs_of(standing.router) : NULL;
+    json_t *past = json_array();
+    weir_progress_keep(past, weir_progress_outputs(standing.earlier));
+    weir_progress_keep(past, weir_progress_past_outputs(standing.earlier));
+    return json_pack("{s:b, s:b, s:I, s:o, s:o*, s:o, s:o, s:o*}", "advanced", standing.advanced,
+                     "finished", standing.finished, "errors", (json_int_t)standing.errors, "inputs",
+                     inputs_of(&standing), "outputs", outputs, "past outputs", past, "clerk",
+                     standing.clerk, "labels", standing.labels);
+}
+
+bool weir_progress_advanced(const json_t *progress)
+{
+    return json_is_true(json_object_get(progress, "advanced"));
 }
 
 bool weir_progress_finished(const json_t *progress)
@@ -134,7 +173,19 @@ bool weir_progress_knows(const json_t *progress, weir_sources sources)
     return false;
 }
 
+int64_t weir_progress_offset(const json_t *progress, const weir_source *source)
+{
+    const json_t *input =
+        weir_progress_find(json_object_get(progress, "inputs"), source->name, source->path);
+    return input ? json_integer_value(json_object_get(input, "offset")) : -1;
+}
+
 const json_t *weir_progress_outputs(const json_t *progress)
 {
     return json_object_get(progress, "outputs");
+}
+
+const json_t *weir_progress_past_outputs(const json_t *progress)
+{
+    return json_object_get(progress, "past outputs");
 }

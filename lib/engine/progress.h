@@ -20,8 +20,10 @@ typedef struct {
     weir_sources sources;
     const weir_bookmark *bookmarks;
     const weir_router *router;
-    json_t *clerk; /* taken over */
+    json_t *clerk;  /* taken over */
+    json_t *labels; /* likewise; may be NULL */
     uint64_t errors;
+    bool advanced;
     bool finished;
 } weir_standing;
 
@@ -37,11 +39,25 @@ bool weir_sources_repeat(weir_sources sources);
 /* Whether the progress knows any of these sources. */
 bool weir_progress_knows(const json_t *progress, weir_sources sources);
 
-/* The positions that sinks gave, as an array; NULL if the job could not be repeated. */
+/* How many bytes of a file have been decided; -1 if the progress does not know it. */
+int64_t weir_progress_offset(const json_t *progress, const weir_source *source);
+
+/* Whether the job has decided any input since it began. */
+bool weir_progress_advanced(const json_t *progress);
+
+/* The positions that the job's sinks gave, as an array; NULL if it could not be repeated. */
 const json_t *weir_progress_outputs(const json_t *progress);
 
-/* A file's "name" as given or its true "path", which may be any bytes, for its record. */
-json_t *weir_progress_name(const char *name);
+/* The last positions of the files that earlier jobs wrote, as an array. */
+const json_t *weir_progress_past_outputs(const json_t *progress);
 
-/* Either name will do: a folder may have moved, or a path be spelt anew. */
-bool weir_progress_is_of(const json_t *record, const char *name, const char *path);
+/* Records of files, in arrays. */
+
+/* Gives a record the file's name as given and its true path, and returns the record. */
+json_t *weir_progress_named(json_t *record, const char *name, const char *path);
+
+/* The file's record, or NULL. Either name will do: a folder may move, or a path be spelt anew. */
+const json_t *weir_progress_find(const json_t *records, const char *name, const char *path);
+
+/* Adds copies of the newest `earlier` records, if they are of other files. */
+void weir_progress_keep(json_t *records, const json_t *earlier);

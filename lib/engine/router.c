@@ -1,7 +1,9 @@
 #include "engine/router.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "base/utf8.h"
+#include "engine/sniff.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -58,8 +60,7 @@ weir_router weir_router_of(const weir_plan *plan, weir_routes routes)
     size_t for_records = router.sink_count;
     router.stats_outlet = outlet_of(&router, routes.stats);
     for (size_t i = 0; i < router.sink_count; i++)
-        router.headed[i] =
-            i >= for_records || router.sinks[i]->calls->send || router.sinks[i]->begun;
+        router.headed[i] = i >= for_records || router.sinks[i]->calls->send;
     return router;
 }
 
@@ -141,12 +142,14 @@ static void set_text(weir_value *note, weir_text text)
 static void explain(const weir_plan *plan, const weir_row *row, weir_value *notes)
 {
     const weir_verdict *verdict = &row->verdict;
-    double p = plan->lanes[0].settings.priced ? verdict->probability : NAN;
+    static const weir_costs unpriced = {NAN, NAN, NAN, NAN};
+    const weir_costs *costs = plan->lanes[0].settings.priced ? &row->event.costs : &unpriced;
+    double p = verdict->probability;
     set_text(&notes[WEIR_NOTE_DECISION], weir_text_of(weir_decision_names[verdict->decision]));
     set_number(&notes[WEIR_NOTE_PROBABILITY], verdict->probability);
     set_number(&notes[WEIR_NOTE_THRESHOLD], verdict->threshold);
-    set_number(&notes[WEIR_NOTE_COST_FLAG], weir_expected_cost(&row->event.costs, WEIR_FLAG, p));
-    set_number(&notes[WEIR_NOTE_COST_PASS], weir_expected_cost(&row->event.costs, WEIR_PASS, p));
+    set_number(&notes[WEIR_NOTE_COST_FLAG], weir_expected_cost(costs, WEIR_FLAG, p));
+    set_number(&notes[WEIR_NOTE_COST_PASS], weir_expected_cost(costs, WEIR_PASS, p));
     set_number(&notes[WEIR_NOTE_POLICY], row->version);
     set_text(&notes[WEIR_NOTE_REASON], weir_text_of(weir_reason_name(verdict->reason)));
     set_number(&notes[WEIR_NOTE_PROPENSITY], verdict->propensity);
@@ -258,18 +261,46 @@ void weir_router_render(const weir_router *router, weir_batch *batch)
 
 /* Writing */
 
+static bool opens_alike(weir_text opening, weir_text heading, const weir_router *router,
+                        const weir_format *format)
+{
+    const weir_shape *shape = &router->plan->events.shape;
+    if (!format->write_heading)
+        return strcmp(weir_sniff_format(opening, true, shape->fields.items[shape->key_slot].name),
+                      format->name) == 0;
+    size_t size = opening.size < heading.size ? opening.size : heading.size;
+    return size == 0 || memcmp(opening.data, heading.data, size) == 0;
+}
+
+/* Records go only under their own heading, and not onto half a line that a crash has left. */
+static bool go_on(const weir_router *router, weir_sink *sink, const weir_format *format,
+                  weir_text heading, weir_error *error)
+{
+    if (sink->opening.size && !opens_alike(sink->opening, heading, router, format))
+        return weir_fail(error, WEIR_BAD_USAGE,
+                         "cannot add to %s: it has %s than this run writes; name another output",
+                         sink->name, format->write_heading ? "another header" : "another format");
+    if (!sink->ragged || !format->has_lines)
+        return true;
+    weir_log(WEIR_LOG_WARNING, "%s ends in half a line; going on below it", sink->name);
+    return sink->calls->write(sink, WEIR_TEXT("\n"), error);
+}
+
 static bool write_heading(weir_router *router, size_t outlet, weir_batch *batch, weir_error *error)
 {
-    bool due = batch->cut == WEIR_CUT_HEADING || batch->count > 0;
-    if (router->headed[outlet] || !due || !batch->format->write_heading)
+    const weir_format *format = batch->format;
+    if (router->headed[outlet] || (batch->cut != WEIR_CUT_HEADING && batch->count == 0))
         return true;
     int only = router->routes.only;
     weir_buffer heading = {0};
-    batch->format->write_heading(batch->scanner, only >= 0 && router->outlet[only] == outlet,
-                                 &heading);
-    router->headed[outlet] = heading.size > 0;
+    if (format->write_heading)
+        format->write_heading(batch->scanner, only >= 0 && router->outlet[only] == outlet,
+                              &heading);
+    router->headed[outlet] = heading.size > 0 || !format->write_heading;
     weir_sink *sink = router->sinks[outlet];
-    bool fine = sink->calls->write(sink, weir_buffer_text(&heading), error);
+    weir_text text = weir_buffer_text(&heading);
+    bool fine = !router->headed[outlet] || (sink->begun ? go_on(router, sink, format, text, error)
+                                                        : sink->calls->write(sink, text, error));
     weir_buffer_free(&heading);
     return fine;
 }

@@ -204,7 +204,8 @@ static bool check_time(const char *name, weir_value value, weir_error *error)
     weir_time seconds = llround((value.number - EPOCH_SERIAL) * WEIR_DAY / WEIR_SECOND);
     return weir_fail(error, WEIR_BAD_USAGE,
                      "the first %s is %.12g, which could be a spreadsheet's day number (%s) or "
-                     "epoch seconds (%s); save the column as dates, such as 2026-01-31 14:05:00",
+                     "epoch seconds (%s); save the column as dates, such as 2026-01-31 14:05:00, "
+                     "or say that they are seconds with --epoch-times",
                      name, value.number, weir_time_format(seconds * WEIR_SECOND, by_days),
                      weir_time_format(llround(value.number) * WEIR_SECOND, by_seconds));
 }

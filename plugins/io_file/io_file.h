@@ -12,6 +12,9 @@ typedef enum {
     WEIR_FILE_TRACK /* append, and give positions that weir_file_rewind can go back to */
 } weir_file_mode;
 
+/* The descriptor that a name such as "-" or /dev/stderr stands for; or -1. */
+int weir_file_standard(const char *name);
+
 weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *error);
 
 /* Whether a sink could be opened, once `folder`, which may be NULL, has been made. Makes nothing.
@@ -23,6 +26,9 @@ const json_t *weir_file_position_in(const json_t *positions, const char *name);
 
 /* The size of a regular file; 0 for anything else. */
 int64_t weir_file_size(const char *name);
+
+/* Whether it is a device or a pipe, which keeps nothing. */
+bool weir_file_is_special(const char *name);
 
 /* Whether the file still holds what it did at `position`, and, with `exactly`, no more. */
 bool weir_file_holds(const char *name, const json_t *position, bool exactly);

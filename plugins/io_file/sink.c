@@ -22,6 +22,7 @@ typedef struct {
     bool tracked;
     bool listed; /* its folder has been synced */
     char *path;
+    char opening[SAMPLE_SIZE];
 } file_sink;
 
 static bool fail(const char *name, weir_error *error)
@@ -87,9 +88,9 @@ static json_t *position_of(weir_sink *sink)
     if (!self->tracked || !self->path)
         return NULL;
     off_t length = lseek(self->descriptor, 0, SEEK_END);
-    return json_pack("{s:o, s:o, s:I, s:I}", "name", weir_progress_name(sink->name), "path",
-                     weir_progress_name(self->path), "length", (json_int_t)length, "hash",
-                     hash_of(self->descriptor, length));
+    json_t *position = json_pack("{s:I, s:I}", "length", (json_int_t)length, "hash",
+                                 hash_of(self->descriptor, length));
+    return weir_progress_named(position, sink->name, self->path);
 }
 
 static bool close_sink(weir_sink *sink, weir_error *error)
@@ -101,24 +102,55 @@ static bool close_sink(weir_sink *sink, weir_error *error)
     return fine;
 }
 
-static int open_file(const char *name, weir_file_mode mode)
+bool weir_file_is_special(const char *name)
 {
     struct stat status;
-    bool special = stat(name, &status) == 0 && !S_ISREG(status.st_mode);
-    int flags = mode == WEIR_FILE_TRACK && !special ? O_RDWR : O_WRONLY;
+    return stat(name, &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+static int open_file(const char *name, weir_file_mode mode)
+{
+    int flags = mode == WEIR_FILE_TRACK && !weir_file_is_special(name) ? O_RDWR : O_WRONLY;
     flags |= mode == WEIR_FILE_REPLACE ? O_TRUNC : O_APPEND;
     return open(name, flags | O_CREAT | O_CLOEXEC, 0666);
+}
+
+/* Opened anew, such a file would be emptied, and written from two places at once. */
+int weir_file_standard(const char *name)
+{
+    static const char *const names[] = {"-", "/dev/stdout", "/dev/fd/1", "/dev/stderr",
+                                        "/dev/fd/2"};
+    for (size_t i = 0; i < WEIR_COUNT(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return i < 3 ? STDOUT_FILENO : STDERR_FILENO;
+    return -1;
+}
+
+/* A file that may be written and not read is taken on trust. */
+static void look_back(file_sink *self, off_t length)
+{
+    int descriptor = open(self->path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    char last = 0;
+    ssize_t size = read(descriptor, self->opening, sizeof self->opening);
+    self->sink.opening = (weir_text){self->opening, size > 0 ? (size_t)size : 0};
+    self->sink.ragged =
+        pread(descriptor, &last, 1, length - 1) == 1 && last != '\n' && last != '\r';
+    close(descriptor);
 }
 
 weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *error)
 {
     static const weir_sink_calls calls = {
         .write = write_all, .sync = sync_file, .position = position_of, .close = close_sink};
-    bool standard = strcmp(name, "-") == 0;
-    int descriptor = standard ? STDOUT_FILENO : open_file(name, mode);
+    int given = weir_file_standard(name);
+    bool standard = given >= 0;
+    int descriptor = standard ? given : open_file(name, mode);
+    name = given == STDOUT_FILENO ? "stdout" : name;
     struct stat status;
     if (descriptor < 0 || fstat(descriptor, &status) != 0) {
-        fail(standard ? "stdout" : name, error);
+        fail(name, error);
         return NULL;
     }
     file_sink *self = weir_alloc(1, sizeof *self);
@@ -128,16 +160,18 @@ weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *err
     self->tracked = mode == WEIR_FILE_TRACK;
     self->path = self->regular && !standard ? realpath(name, NULL) : NULL;
     self->sink = (weir_sink){.calls = &calls,
-                             .name = standard ? "stdout" : name,
+                             .name = name,
                              .limit = SIZE_MAX,
                              .begun = mode != WEIR_FILE_REPLACE && status.st_size > 0};
+    if (self->sink.begun && self->path)
+        look_back(self, status.st_size);
     return &self->sink;
 }
 
 bool weir_file_is_writable(const char *name, const char *folder, weir_error *error)
 {
     struct stat status;
-    if (strcmp(name, "-") == 0)
+    if (weir_file_standard(name) >= 0)
         return true;
     if (stat(name, &status) == 0) {
         errno = EISDIR;
@@ -159,10 +193,7 @@ bool weir_file_is_writable(const char *name, const char *folder, weir_error *err
 const json_t *weir_file_position_in(const json_t *positions, const char *name)
 {
     char *path = realpath(name, NULL);
-    const json_t *found = NULL;
-    for (size_t i = 0; !found && i < json_array_size(positions); i++)
-        if (weir_progress_is_of(json_array_get(positions, i), name, path ? path : name))
-            found = json_array_get(positions, i);
+    const json_t *found = weir_progress_find(positions, name, path ? path : name);
     free(path);
     return found;
 }

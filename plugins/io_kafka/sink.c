@@ -110,8 +110,8 @@ weir_sink *weir_kafka_sink(weir_kafka *kafka, const char *topic, weir_error *err
     self->topic = topic;
     self->partitions = partitions;
     weir_buffer_printf(&self->name, "kafka:%s", topic);
-    self->sink =
-        (weir_sink){&calls, weir_buffer_string(&self->name), limit_of(kafka, topic), false};
+    self->sink = (weir_sink){
+        .calls = &calls, .name = weir_buffer_string(&self->name), .limit = limit_of(kafka, topic)};
     if (self->sink.limit < kafka->batch_size)
         kafka->batch_size = self->sink.limit;
     kafka->writes_topics = true;

@@ -11,17 +11,19 @@ typedef struct {
     const json_t *progress;  /* of an earlier run, or NULL */
     const json_t *positions; /* of that run's outputs */
     bool tracked;            /* outputs can be cut back, since the inputs can be read again */
-    bool new_inputs;
+    bool all_read;           /* a finished job has read all that the inputs hold */
 } outputs;
 
 static bool is_file(const char *name)
 {
-    return name && !weir_topic_of(name) && strcmp(name, "-") != 0;
+    return name && !weir_topic_of(name) && weir_file_standard(name) < 0 &&
+           !weir_file_is_special(name);
 }
 
 static bool is_same(const char *a, const char *b)
 {
     return strcmp(a, b) == 0 ||
+           (weir_file_standard(a) >= 0 && weir_file_standard(a) == weir_file_standard(b)) ||
            (!weir_topic_of(a) && !weir_topic_of(b) && weir_file_overlaps(a, b, true));
 }
 
@@ -48,11 +50,17 @@ static bool refuse(const char *name, const char *why, weir_error *error)
 static bool check_file(const outputs *all, const char *name, weir_error *error)
 {
     const json_t *position = weir_file_position_in(all->positions, name);
-    bool finished = weir_progress_finished(all->progress);
-    bool moved_away = finished && all->new_inputs && weir_file_size(name) == 0;
+    bool closed = !position || weir_progress_finished(all->progress);
     if (!position)
-        return weir_file_size(name) == 0 || refuse(name, "it holds something else", error);
-    return moved_away || weir_file_holds(name, position, finished) ||
+        position = weir_file_position_in(weir_progress_past_outputs(all->progress), name);
+    bool empty = weir_file_size(name) == 0;
+    if (!position && !empty)
+        return refuse(name, "it holds something else", error);
+    if (!position)
+        return !all->all_read || json_array_size(all->positions) == 0 ||
+               refuse(name, "all of this input has been decided into another", error);
+    bool moved_away = closed && empty && !all->all_read;
+    return moved_away || weir_file_holds(name, position, closed) ||
            refuse(name, "it has changed", error);
 }
 
@@ -65,6 +73,15 @@ static bool is_still_named(const outputs *all, const json_t *position)
     return false;
 }
 
+/* A job that failed before it wrote anything is not bound to its outputs. */
+static bool is_part_written(const outputs *all, const json_t *position)
+{
+    const char *path = json_string_value(json_object_get(position, "path"));
+    if (weir_progress_finished(all->progress))
+        return false;
+    return weir_progress_advanced(all->progress) || !path || !weir_file_holds(path, position, true);
+}
+
 static bool check_files(const outputs *all, weir_error *error)
 {
     for (size_t i = 0; i < STATS; i++)
@@ -72,7 +89,7 @@ static bool check_files(const outputs *all, weir_error *error)
             return false;
     for (size_t i = 0; i < json_array_size(all->positions); i++) {
         const json_t *position = json_array_get(all->positions, i);
-        if (!weir_progress_finished(all->progress) && !is_still_named(all, position))
+        if (!is_still_named(all, position) && is_part_written(all, position))
             return weir_fail(error, WEIR_BAD_USAGE,
                              "the output is not the one that the state recorded, which is part way "
                              "through writing %s. Finish that, or use a new --state",
@@ -85,6 +102,8 @@ static bool check_files(const outputs *all, weir_error *error)
 static bool rewind_file(const outputs *all, const char *name, weir_error *error)
 {
     const json_t *position = weir_file_position_in(all->positions, name);
+    if (weir_progress_finished(all->progress) && !all->all_read)
+        return true; /* the last job's closing statistics stay */
     if (all->progress && !(position && weir_file_holds(name, position, false)))
         return true;
     return weir_file_rewind(name, position, error);
@@ -109,13 +128,23 @@ static weir_sink *open_sink(weir_run *run, const outputs *all, size_t place, wei
     return sink;
 }
 
+static bool is_all_read(const json_t *progress, weir_sources events)
+{
+    for (size_t i = 0; i < events.count; i++) {
+        const weir_source *source = events.sources[i];
+        if (weir_progress_offset(progress, source) != weir_file_size(source->name))
+            return false;
+    }
+    return weir_progress_finished(progress);
+}
+
 static outputs outputs_of(const weir_run *run, weir_sources events, const json_t *progress)
 {
     outputs all = {.run = run, .progress = progress};
     weir_sink_names(run->options, all.names);
     all.positions = weir_progress_outputs(all.progress);
     all.tracked = run->options->state && weir_sources_repeat(events);
-    all.new_inputs = !weir_progress_knows(all.progress, events);
+    all.all_read = is_all_read(progress, events);
     return all;
 }
 
