@@ -1,8 +1,9 @@
 /* weir replay: what the live loop would have cost on labelled history. */
 #include "history/replay.h"
+#include "base/log.h"
 #include "base/memory.h"
 #include "commands.h"
-#include "history/study.h"
+#include "history/page.h"
 #include "logger.h"
 
 static weir_world world_of(const weir_options *options, bool timed)
@@ -108,18 +109,22 @@ static bool replay(const weir_study *study, weir_error *error)
     weir_history_sort(history);
     note_delays(history, world);
 
-    json_t *findings = weir_study_findings(study);
-    json_object_update_new(findings, weir_replay(history, world));
+    json_t *findings = weir_study_findings(study), *steps = json_array();
+    json_object_update_new(findings, weir_replay(history, world, steps));
     json_object_set(findings, "notes", history->notes);
     weir_logger_progress(NULL, 0);
-    json_object_del(findings, "steps");
-    bool good = print(study, findings, error);
+    bool good = (!study->options->report ||
+                 weir_write_page(study, findings, json_incref(steps), error)) &&
+                print(study, findings, error);
+    json_decref(steps);
     json_decref(findings);
     return good;
 }
 
 bool weir_replay_command(const weir_options *options, weir_error *error)
 {
+    if (options->review_delay.length && options->feedback == WEIR_FEEDBACK_BLOCKED)
+        weir_log(WEIR_LOG_WARNING, "--review-delay has no effect with --feedback blocked");
     weir_study study;
     bool good = weir_study_open(&study, options, error) && replay(&study, error) &&
                 weir_study_verdict(&study, error);

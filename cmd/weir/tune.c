@@ -3,7 +3,8 @@
 #include "base/number.h"
 #include "commands.h"
 #include "history/findings.h"
-#include "history/study.h"
+#include "history/page.h"
+#include "history/plots.h"
 #include "logger.h"
 #include "policy_file.h"
 
@@ -155,6 +156,7 @@ static bool print_models(const weir_study *study, json_t *findings, weir_error *
 
 static bool print(const weir_study *study, json_t *findings, weir_error *error)
 {
+    weir_logger_progress(NULL, 0);
     if (study->options->json)
         return weir_report_json(json_incref(findings), error);
     json_int_t folds = json_integer_value(json_object_get(findings, "folds"));
@@ -194,9 +196,11 @@ static bool tune(const weir_study *study, weir_error *error)
     json_object_update_new(findings, weir_findings_json(&trial, examples));
     json_object_set_new(findings, "compare", compare(study, folds, &trial));
     json_object_set(findings, "notes", study->history->notes);
-    weir_logger_progress(NULL, 0);
 
-    bool good = (!study->options->save || save(study, &trial, examples, error)) &&
+    const weir_options *options = study->options;
+    bool good = (!options->save || save(study, &trial, examples, error)) &&
+                (!options->report ||
+                 weir_write_page(study, findings, weir_plots_json(examples, trial.cut.base), error)) &&
                 print(study, findings, error);
     json_decref(findings);
     weir_examples_free(examples);

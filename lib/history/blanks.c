@@ -3,6 +3,10 @@
 /* The share of some events that may lack a label, and the rest still pass for all of them. */
 #define FEW 0.05
 
+/* How rare times must be to count as wild, and at how many far places they are looked for. */
+#define WILD_ONE_IN 100
+#define WILD_ROUNDS 16
+
 typedef struct {
     size_t events, blank, unknown;
 } census;
@@ -56,13 +60,48 @@ static int64_t moment_of(const weir_history *history, size_t row, weir_span hori
     return horizon.in_events ? (int64_t)row : history->rows[row].time;
 }
 
+/* The rows whose last news is within a horizon of some end, and the times of those before them. */
+typedef struct {
+    size_t count;
+    weir_time oldest, newest;
+} tail;
+
+static tail tail_of(const weir_history *history, weir_time end, weir_time horizon)
+{
+    tail found = {0, WEIR_END_OF_TIME, WEIR_NO_TIME};
+    for (const weir_past *row = history->rows; row < history->rows + history->count; row++) {
+        weir_time time = row->labelled_at > row->time ? row->labelled_at : row->time;
+        if (time > end - horizon) {
+            found.count++;
+        } else if (time != WEIR_NO_TIME) {
+            found.oldest = time < found.oldest ? time : found.oldest;
+            found.newest = time > found.newest ? time : found.newest;
+        }
+    }
+    return found;
+}
+
+/* A few wild times, far beyond a long history, must not make all of it mature. */
+static weir_time believed_end(const weir_history *history, weir_time horizon)
+{
+    weir_time end = weir_history_end(history);
+    for (int round = 0; round < WILD_ROUNDS && end != WEIR_NO_TIME; round++) {
+        tail last = tail_of(history, end, horizon);
+        if (last.count > history->count / WILD_ONE_IN || last.newest == WEIR_NO_TIME ||
+            end - last.newest < 2 * horizon || last.newest - last.oldest < horizon)
+            break;
+        end = last.newest;
+    }
+    return end;
+}
+
 /*
  * Among young events the quick labels are in and the slow ones are not. So the labelled go with the
  * blank, from the oldest blank that may yet get a label.
  */
 static void leave_out_the_young(weir_history *history, weir_span horizon)
 {
-    int64_t end = horizon.in_events ? (int64_t)history->count - 1 : weir_history_end(history);
+    int64_t end = horizon.in_events ? (int64_t)history->count - 1 : believed_end(history, horizon.length);
     if (end == WEIR_NO_TIME) {
         weir_history_note(history, "Events have no times, so all count as older than --horizon.");
         return;

@@ -144,11 +144,10 @@ static void add_step(stage *on, bool timed)
 {
     weir_score_kind kind = on->plan->lanes[0].settings.score_kind;
     json_t *step = standings_json(on);
-    json_object_update_new(step, json_pack("{so sI so ss}", "time",
+    json_object_update_new(step, json_pack("{so sI so}", "time",
                                            weir_time_json(timed ? on->now.at[0] : WEIR_NO_TIME),
                                            "events", (json_int_t)on->now.at[1] + 1, "threshold",
-                                           weir_figure(weir_lowest_score(kind, flags_typical, on)),
-                                           "state", weir_learner_state(on->learner)));
+                                           weir_figure(weir_lowest_score(kind, flags_typical, on))));
     json_array_append_new(on->steps, step);
 }
 
@@ -175,9 +174,8 @@ static json_t *findings_json(weir_history *history, const stage *on)
     json_t *stats = weir_learner_stats(on->learner), *policy = json_object_get(stats, "policy");
     json_t *json = standings_json(on);
     json_object_update_new(
-        json, json_pack("{sI sO sO so}", "labels", (json_int_t)on->labels, "policy", policy,
-                        "estimated", json_object_get(json_object_get(stats, "total"), "estimated"),
-                        "steps", on->steps));
+        json, json_pack("{sI sO sO}", "labels", (json_int_t)on->labels, "policy", policy,
+                        "estimated", json_object_get(json_object_get(stats, "total"), "estimated")));
     explain(history, on, policy);
     json_decref(stats);
     return json;
@@ -218,7 +216,6 @@ static void set_up(stage *on, weir_world world)
     on->deciders[NEVER_RETUNING] = weir_decider_new(&plan->lanes[0].settings);
     on->post = weir_post_new(world);
     on->typical = typical_event(on->history);
-    on->steps = json_array();
 }
 
 static void play(stage *on)
@@ -233,16 +230,16 @@ static void play(stage *on)
         on->now = (weir_clocks){{time, (int64_t)row}};
         deliver_labels(on);
         decide_row(on, row);
-        if ((row + 1) * STEPS / history->count == row * STEPS / history->count)
+        if (row && (row + 1) * STEPS / history->count == row * STEPS / history->count)
             continue;
         add_step(on, timed);
         history->progress("replaying", (double)row / (double)history->count);
     }
 }
 
-json_t *weir_replay(weir_history *history, weir_world world)
+json_t *weir_replay(weir_history *history, weir_world world, json_t *steps)
 {
-    stage on = {.history = history, .plan = history->plan};
+    stage on = {.history = history, .plan = history->plan, .steps = steps};
     set_up(&on, world);
     weir_log_mute(true);
     play(&on);

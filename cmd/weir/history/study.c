@@ -15,7 +15,7 @@
 static bool check_names(const weir_options *options, weir_error *error)
 {
     const char *settings[] = {options->config, options->policy_file};
-    const char *outputs[] = {options->save};
+    const char *outputs[] = {options->save, options->report};
     const weir_strings inputs[] = {
         weir_source_names(options), options->labels, {(char **)settings, WEIR_COUNT(settings)}};
     for (size_t i = 0; i < WEIR_COUNT(inputs); i++) {
@@ -28,6 +28,12 @@ static bool check_names(const weir_options *options, weir_error *error)
             if (outputs[j] && !weir_spares(outputs[j], inputs[i], error))
                 return false;
     }
+    for (size_t i = 0; i < WEIR_COUNT(outputs); i++)
+        if (outputs[i] && (strcmp(outputs[i], "-") == 0 || weir_file_overlaps(outputs[i], "-", true)))
+            return weir_fail(error, WEIR_BAD_USAGE,
+                             "the findings go to stdout, so --save and --report need a file");
+    if (options->save && options->report && weir_file_overlaps(options->save, options->report, true))
+        return weir_fail(error, WEIR_BAD_USAGE, "--save and --report name the same file");
     return true;
 }
 
