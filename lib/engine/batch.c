@@ -119,7 +119,7 @@ static bool read_term(reader *in, const weir_expr *term, const char *option, dou
 static bool read_score(reader *in, const weir_lane *lane, double *score)
 {
     if (!weir_value_number(&in->values[lane->score_slot], score, &in->error))
-        return blame_field(in, lane->score_slot, "--score-field");
+        return blame_field(in, lane->score_slot, lane->compared ? "--compare" : "--score-field");
     if (weir_score_fits(lane->settings.score_kind, *score))
         return true;
     weir_fail(&in->error, WEIR_BAD_RECORD,
@@ -187,7 +187,7 @@ static void read_lane_rows(reader *in, weir_row *row)
         weir_fault fault = i ? read_lane(in, lane, &out[i].event) : WEIR_FAULT_NONE;
         out[i].usable = fault == WEIR_FAULT_NONE;
         if (!out[i].usable) {
-            if (lane->settings.name[0])
+            if (!lane->compared)
                 weir_fail_in(&in->error, "shadow %s", lane->settings.name);
             note_fault(in, row, fault);
         }

@@ -55,11 +55,6 @@ static bool check(census all, weir_told told, weir_error *error)
         all.blank, all.events);
 }
 
-static int64_t moment_of(const weir_history *history, size_t row, weir_span horizon)
-{
-    return horizon.in_events ? (int64_t)row : history->rows[row].time;
-}
-
 /* The rows whose last news is within a horizon of some end, and the times of those before them. */
 typedef struct {
     size_t count;
@@ -96,8 +91,8 @@ static weir_time believed_end(const weir_history *history, weir_time horizon)
 }
 
 /*
- * Among young events the quick labels are in and the slow ones are not. So the labelled go with the
- * blank, from the oldest blank that may yet get a label.
+ * Among young events the quick labels are in and the slow ones are not. So unless few are blank, the
+ * labelled go too.
  */
 static void leave_out_the_young(weir_history *history, weir_span horizon)
 {
@@ -106,15 +101,15 @@ static void leave_out_the_young(weir_history *history, weir_span horizon)
         weir_history_note(history, "Events have no times, so all count as older than --horizon.");
         return;
     }
-    int64_t from = INT64_MAX;
+    census young = {0};
     for (size_t i = 0; i < history->count; i++) {
-        int64_t moment = moment_of(history, i, horizon);
-        if (history->rows[i].label == WEIR_NO_LABEL && moment != WEIR_NO_TIME &&
-            end - moment < horizon.length && moment < from)
-            from = moment;
+        weir_past *row = &history->rows[i];
+        row->left_out = (horizon.in_events ? (int64_t)i : row->time) > end - horizon.length;
+        young.events += row->left_out;
+        young.blank += row->left_out && row->label == WEIR_NO_LABEL;
     }
-    for (size_t i = 0; i < history->count; i++)
-        history->rows[i].left_out = moment_of(history, i, horizon) >= from;
+    for (size_t i = 0; !many_lack_labels(young) && i < history->count; i++)
+        history->rows[i].left_out &= history->rows[i].label == WEIR_NO_LABEL;
     weir_history_sweep(history, "they are younger than --horizon, so labels may still come");
 }
 

@@ -41,3 +41,16 @@ def duckdb(sql: str) -> list[Word] | None:
         return [program, "-init", "/dev/null", "-bail", "-c", sql]
     print("  DuckDB is LEFT OUT: put duckdb on PATH, or micromamba, which installs it for you")
     return None
+
+
+@functools.cache
+def scikit_learn() -> Path | None:
+    """A Python with pandas and a scikit-learn newer than Debian 12's; or None, with a note."""
+    python = FOLDER / "sklearn/bin/python"
+    if not python.exists() and shutil.which("micromamba"):
+        packages = ("python", "pandas", "scikit-learn>=1.5")
+        call("micromamba", "create", "-y", "-p", python.parents[1], "-c", "conda-forge", *packages)
+    if python.exists():
+        return python
+    print("  scikit-learn is LEFT OUT: put micromamba on PATH, which installs it for you")
+    return None

@@ -5,10 +5,12 @@ import math
 import os
 import pty
 import random
+import select
 import statistics
-import time
+import subprocess
 
 import pytest
+from conftest import PATIENCE, encode
 
 COSTS = ("--cost-fp", 1, "--cost-fn", 3)
 BY_AMOUNT = ("--cost-fp", 5, "--cost-tp", 5, "--cost-fn", "amount")
@@ -297,22 +299,19 @@ def test_history_is_never_written_over(weir, option):
 
 def test_long_work_shows_progress_on_a_terminal_and_wipes_it(weir):
     screen, terminal = pty.openpty()
-    os.set_blocking(screen, False)
-    live = weir.start("tune", *COSTS, stderr=terminal)
-    shown = bytearray()
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
 
-    def has_shown(ending):
-        time.sleep(0.01)
-        try:
-            shown.extend(os.read(screen, 1 << 16))
-        except BlockingIOError:
-            pass
-        return shown.endswith(ending)
+    def wait_for(ending):
+        shown = b""
+        while not shown.endswith(ending):
+            assert select.select([screen], [], [], PATIENCE)[0], shown
+            shown += os.read(screen, 1 << 16)
 
-    live.wait_until(lambda: has_shown(b"reading..."))
-    live.send(history(100))
-    assert live.finish().text.startswith("100 rows")
-    assert has_shown(b"\r\x1b[K")
+    with subprocess.Popen(weir.command("tune", *COSTS), **streams) as waiting:
+        wait_for(b"reading...")
+        assert waiting.communicate(encode(history(100)))[0].startswith(b"100 rows")
+        wait_for(b"\r\x1b[K")
+    assert waiting.returncode == 0
     os.close(screen)
     os.close(terminal)
 
@@ -339,7 +338,6 @@ def test_a_few_blanks_are_left_out(weir):
 @pytest.mark.parametrize("wild", [[], [{"score": 0.5, "ts": 4_000_000_000, "label": 1}]])
 def test_young_events_go_whether_labelled_or_not(weir, wild):
     rows = history(1000)
-    rows[-144]["label"] = 0
     options = (*COSTS, "--unlabelled", "negative", "--horizon", "1d")
     found = tune(weir, wild + chargebacks(rows), *options)
     assert found["rows"] == 1000 - 144
@@ -407,8 +405,8 @@ def test_a_saved_cut_runs_alone_and_costs_what_was_said(weir, kind):
 
 
 def test_the_plain_cut_can_be_saved_too(weir):
-    rows = [{**row, "fold": n} for n, pair in enumerate([(0.9, 0.4), (0.6, 0.1)]) for row in
-            pairs((pair[0], 1), (pair[1], 0))]  # fmt: skip
+    scores = pairs((0.9, 1), (0.4, 0), (0.6, 1), (0.1, 0))
+    rows = [{**row, "fold": n // 2} for n, row in enumerate(scores)]
     found = tune(weir, rows, "--fold-field", "fold", "--save", "p.json")
     assert found["recommended"] == saved(weir)["policy"]["evidence"]["method"] == "default"
     run = weir("--policy-file", "p.json", stdin=pairs((0.5, None), (0.49, None)))

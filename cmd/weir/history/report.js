@@ -65,8 +65,8 @@
     const label = kind === "corrected" ? "probability, after --class-weight" : findings.field;
     const middle = plots.cuts.find((cut) => cut.flagged >= findings.rows / 2).score;
     if (!isProbability) return { label };
-    if (middle > 0.15) return { label, min: 0, max: 1 };
-    const lowest = plots.cuts.filter((cut) => cut.score > 0).pop() || { score: 0.01 };
+    const lowest = plots.cuts.filter((cut) => cut.score > 0).pop();
+    if (middle > 0.15 || !lowest) return { label, min: 0, max: 1 };
     const marked = marks().map((mark) => mark.x / 2).filter((x) => x > 0);
     const min = Math.min(Math.max(lowest.score, middle / 10), 0.1, ...marked);
     return { label, scale: "log", min, max: 1 };

@@ -66,7 +66,7 @@ static weir_plan *compile(const weir_options *options, weir_error *error)
     else
         weir_fail(error, WEIR_BAD_USAGE, "--compare takes at most %d fields", WEIR_MAX_LANES - 1);
     for (size_t lane = 1; plan && lane <= comparisons.count; lane++)
-        plan->lanes[lane].settings.name[0] = '\0';
+        plan->lanes[lane].compared = true;
     weir_strings_free(&comparisons);
     return plan;
 }
