@@ -113,9 +113,9 @@ static bool replay(const weir_study *study, weir_error *error)
     json_object_update_new(findings, weir_replay(history, world, steps));
     json_object_set(findings, "notes", history->notes);
     weir_logger_progress(NULL, 0);
-    bool good = (!study->options->report ||
-                 weir_write_page(study, findings, json_incref(steps), error)) &&
-                print(study, findings, error);
+    bool good =
+        (!study->options->report || weir_write_page(study, findings, json_incref(steps), error)) &&
+        print(study, findings, error);
     json_decref(steps);
     json_decref(findings);
     return good;

@@ -198,10 +198,11 @@ static bool tune(const weir_study *study, weir_error *error)
     json_object_set(findings, "notes", study->history->notes);
 
     const weir_options *options = study->options;
-    bool good = (!options->save || save(study, &trial, examples, error)) &&
-                (!options->report ||
-                 weir_write_page(study, findings, weir_plots_json(examples, trial.cut.base), error)) &&
-                print(study, findings, error);
+    bool good =
+        (!options->save || save(study, &trial, examples, error)) &&
+        (!options->report ||
+         weir_write_page(study, findings, weir_plots_json(examples, trial.cut.base), error)) &&
+        print(study, findings, error);
     json_decref(findings);
     weir_examples_free(examples);
     return good;

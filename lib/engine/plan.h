@@ -18,7 +18,7 @@ typedef enum {
 typedef struct {
     weir_settings settings;
     weir_policy *policy; /* to start from */
-    bool compared; /* it is no shadow, but a --compare of weir tune */
+    bool compared;       /* it is no shadow, but a --compare of weir tune */
     int score_slot;
     int segment_slot; /* or WEIR_NO_SLOT */
     int model_slot;   /* or WEIR_NO_SLOT */

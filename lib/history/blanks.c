@@ -91,12 +91,13 @@ static weir_time believed_end(const weir_history *history, weir_time horizon)
 }
 
 /*
- * Among young events the quick labels are in and the slow ones are not. So unless few are blank, the
- * labelled go too.
+ * Among young events the quick labels are in and the slow ones are not. So unless few are blank,
+ * the labelled go too.
  */
 static void leave_out_the_young(weir_history *history, weir_span horizon)
 {
-    int64_t end = horizon.in_events ? (int64_t)history->count - 1 : believed_end(history, horizon.length);
+    int64_t end =
+        horizon.in_events ? (int64_t)history->count - 1 : believed_end(history, horizon.length);
     if (end == WEIR_NO_TIME) {
         weir_history_note(history, "Events have no times, so all count as older than --horizon.");
         return;

@@ -100,7 +100,8 @@ static void explain_best(weir_history *history, const weir_trial *trial)
             weir_buffer_printf(&close, "%s%s", close.size ? " and " : "",
                                weir_method_names[method]);
     if (close.size)
-        weir_history_note(history, "It differs from %s by less than their spread, which may be noise.",
+        weir_history_note(history,
+                          "It differs from %s by less than their spread, which may be noise.",
                           weir_buffer_string(&close));
     weir_buffer_free(&close);
 }

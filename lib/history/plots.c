@@ -44,8 +44,10 @@ static json_t *cut_json(const weir_examples *examples, const weir_example *item,
     return json;
 }
 
-/* It only rises as the cut falls: with the recall, the logit of the share flagged and the score's. */
-static unsigned stage_of(const weir_examples *examples, size_t lowest, const weir_outcomes *outcomes)
+/* It only rises as the cut falls: with the recall, the logit of the share flagged and the score's.
+ */
+static unsigned stage_of(const weir_examples *examples, size_t lowest,
+                         const weir_outcomes *outcomes)
 {
     double recall = weir_outcomes_measure(outcomes, WEIR_MEASURE_RECALL, false);
     double flagged = 1 - (double)lowest / (double)examples->count;
@@ -133,11 +135,10 @@ static json_t *stakes_json(const weir_examples *examples)
     if (!settings->priced || settings->constant_costs)
         return json_null();
     bool alone = only_misses_vary(&examples->history->plan->lanes[examples->lane]);
-    return json_pack("{sb so so so so}", "alone", alone, "fee",
-                     weir_figure(alone ? settings->costs.tp : 0), "loss",
-                     weir_figure(alone ? settings->costs.fp - settings->costs.tn : 1), "positives",
-                     dots_json(examples, true, alone), "negatives",
-                     dots_json(examples, false, alone));
+    return json_pack(
+        "{sb so so so so}", "alone", alone, "fee", weir_figure(alone ? settings->costs.tp : 0),
+        "loss", weir_figure(alone ? settings->costs.fp - settings->costs.tn : 1), "positives",
+        dots_json(examples, true, alone), "negatives", dots_json(examples, false, alone));
 }
 
 json_t *weir_plots_json(const weir_examples *examples, double best_cut)

@@ -144,10 +144,10 @@ static void add_step(stage *on, bool timed)
 {
     weir_score_kind kind = on->plan->lanes[0].settings.score_kind;
     json_t *step = standings_json(on);
-    json_object_update_new(step, json_pack("{so sI so}", "time",
-                                           weir_time_json(timed ? on->now.at[0] : WEIR_NO_TIME),
-                                           "events", (json_int_t)on->now.at[1] + 1, "threshold",
-                                           weir_figure(weir_lowest_score(kind, flags_typical, on))));
+    json_object_update_new(
+        step, json_pack("{so sI so}", "time", weir_time_json(timed ? on->now.at[0] : WEIR_NO_TIME),
+                        "events", (json_int_t)on->now.at[1] + 1, "threshold",
+                        weir_figure(weir_lowest_score(kind, flags_typical, on))));
     json_array_append_new(on->steps, step);
 }
 
@@ -174,8 +174,9 @@ static json_t *findings_json(weir_history *history, const stage *on)
     json_t *stats = weir_learner_stats(on->learner), *policy = json_object_get(stats, "policy");
     json_t *json = standings_json(on);
     json_object_update_new(
-        json, json_pack("{sI sO sO}", "labels", (json_int_t)on->labels, "policy", policy,
-                        "estimated", json_object_get(json_object_get(stats, "total"), "estimated")));
+        json,
+        json_pack("{sI sO sO}", "labels", (json_int_t)on->labels, "policy", policy, "estimated",
+                  json_object_get(json_object_get(stats, "total"), "estimated")));
     explain(history, on, policy);
     json_decref(stats);
     return json;

@@ -14,7 +14,9 @@ def replay(weir, rows, *options):
 
 def filter_cost(weir, rows, *options, delay=lambda row: DAY):
     events = [{key: row[key] for key in row if key != "label"} for row in rows]
-    labels = [{"id": row["id"], "ts": row["ts"] + delay(row), "label": row["label"]} for row in rows]
+    labels = [
+        {"id": row["id"], "ts": row["ts"] + delay(row), "label": row["label"]} for row in rows
+    ]
     stream = sorted(labels + events, key=lambda record: record["ts"])
     decisions = weir(*options, stdin=stream).decisions
     return cost_of(rows, lambda row: decisions[row["id"]] == "flag")
@@ -41,7 +43,9 @@ def test_label_times_from_history(weir):
     assert replay(weir, timed, *LOOP, "--labels-time-field", "known")["cost"] == expected
 
     weir.write("labels.jsonl", [{**row, "ts": row["known"]} for row in timed])
-    found = replay(weir, [{**row, "label": None} for row in rows], *LOOP, "--labels", "labels.jsonl")
+    found = replay(
+        weir, [{**row, "label": None} for row in rows], *LOOP, "--labels", "labels.jsonl"
+    )
     assert found["cost"] == expected and "when history says" in said(found)
 
 

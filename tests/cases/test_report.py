@@ -30,7 +30,10 @@ def test_the_charts_of_tune(weir, browser):
 
     cuts = browser.driver.execute_script("return JSON.parse(data.textContent).plots.cuts")
     least = min(cuts, key=lambda cut: cut["cost"])
-    assert (least["score"], least["cost"]) == (found["best_threshold"], found["best_threshold_cost"])
+    assert (least["score"], least["cost"]) == (
+        found["best_threshold"],
+        found["best_threshold_cost"],
+    )
 
 
 def test_the_marks_agree_with_the_filter(weir, browser):

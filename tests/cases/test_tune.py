@@ -353,7 +353,9 @@ def decided(rows, keeps_label):
     """With no times, so that every event is mature."""
     for row in rows:
         row["decision"] = "flag" if row["score"] >= 0.3 else "pass"
-    return [{**row, "ts": None, "label": row["label"] if keeps_label(row) else None} for row in rows]
+    return [
+        {**row, "ts": None, "label": row["label"] if keeps_label(row) else None} for row in rows
+    ]
 
 
 def test_blocked_events_are_not_taken_as_fine(weir):

@@ -43,7 +43,15 @@ def test_tune_agrees_with_scikit_learn(weir_release, shared, name):
 def test_replay_agrees_with_a_closed_loop(weir_release, shared, field):
     data = shared / "data/cards.csv.xz"
     loop = "--retune 1d --horizon 30d --label-delay 10d --unlabelled passed-negative -q".split()
-    driver = [shared / "tools/feedback-loop", data, "--world", "chargebacks", "--score", field, "--"]
+    driver = [
+        shared / "tools/feedback-loop",
+        data,
+        "--world",
+        "chargebacks",
+        "--score",
+        field,
+        "--",
+    ]
     driven = weir_release.run([*driver, *weir_release.command(*loop)], timeout=600).records[0]
 
     options = (*loop, *cost_options("cards"), "--score-field", field, "--feedback", "chargebacks")

@@ -29,10 +29,12 @@ static bool check_names(const weir_options *options, weir_error *error)
                 return false;
     }
     for (size_t i = 0; i < WEIR_COUNT(outputs); i++)
-        if (outputs[i] && (strcmp(outputs[i], "-") == 0 || weir_file_overlaps(outputs[i], "-", true)))
+        if (outputs[i] &&
+            (strcmp(outputs[i], "-") == 0 || weir_file_overlaps(outputs[i], "-", true)))
             return weir_fail(error, WEIR_BAD_USAGE,
                              "the findings go to stdout, so --save and --report need a file");
-    if (options->save && options->report && weir_file_overlaps(options->save, options->report, true))
+    if (options->save && options->report &&
+        weir_file_overlaps(options->save, options->report, true))
         return weir_fail(error, WEIR_BAD_USAGE, "--save and --report name the same file");
     return true;
 }
