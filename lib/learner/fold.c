@@ -1,5 +1,5 @@
 /* The fold: how events and labels become counts. This is the learner's hot path. */
-#include "learner/lane.h"
+#include "learner/survey.h"
 
 #include "base/memory.h"
 
@@ -300,7 +300,7 @@ static __attribute__((cold)) void restart(weir_learner_lane *lane, weir_moment l
     for (size_t i = 0; i < state->strata.model_count; i++)
         state->strata.models[i].last_time = landing.at[0];
     if (!lane->settings.horizon.in_events) {
-        state->next_tidy = WEIR_DAWN;
+        state->next_tidy = state->next_inspection = WEIR_DAWN;
         for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++) {
             feed->slot = feed->slot_end = WEIR_DAWN;
             feed->newest = feed->newest == WEIR_DAWN ? WEIR_DAWN : state->settled;
@@ -321,6 +321,24 @@ static void tidy(weir_learner_lane *lane)
         weir_backlog_clear(&lane->backlog);
         weir_lane_close_archives(lane);
     }
+}
+
+/*
+ * A retune asks the guards, but estimates need them in any lane: the silence of a dead feed would
+ * else pass for good news.
+ */
+static void inspect_feeds(weir_learner_lane *lane)
+{
+    weir_lane_state *state = &lane->state;
+    state->next_inspection = state->settled + lane->settings.horizon.length / 32 + 1;
+    if (!lane->join || !state->labels || (lane->settings.retune.length && !state->frozen))
+        return;
+    char reason[WEIR_REASON_SIZE];
+    weir_cohorts cohorts;
+    weir_backlog_clear(&lane->backlog);
+    weir_cohorts_judge(&cohorts, lane, lane->cohorts);
+    weir_guard(lane, &cohorts, reason, sizeof reason);
+    free(cohorts.cohorts);
 }
 
 void weir_lane_advance(weir_learner_lane *lane)
@@ -344,6 +362,8 @@ void weir_lane_advance(weir_learner_lane *lane)
     lane->restarting = false;
     if (state->settled >= state->next_tidy)
         tidy(lane);
+    if (state->settled >= state->next_inspection)
+        inspect_feeds(lane);
 }
 
 weir_join_observer weir_lane_observer(weir_learner_lane *lane)

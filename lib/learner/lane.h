@@ -77,6 +77,7 @@ typedef struct {
     weir_feed feeds[2];   /* by side */
 
     int64_t next_tidy;
+    int64_t next_inspection;
     int64_t archived_at; /* the count of events when the archive was last closed */
     weir_guess archived; /* of the cells that it held */
 

@@ -176,7 +176,7 @@ static void follow_settings(weir_learner_lane *lane, const weir_settings *saved)
         state->next_retune = lane->settings.retune.length ? WEIR_DAWN : INT64_MAX;
     if (weir_span_same(saved->horizon, lane->settings.horizon))
         return;
-    state->next_tidy = state->settled;
+    state->next_tidy = state->next_inspection = state->settled;
     for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++) {
         int64_t newest = feed->newest;
         *feed = weir_feed_start(lane->settings.horizon.length);
