@@ -110,6 +110,10 @@ void weir_batch_scan(weir_batch *batch, const weir_reading *reading);
 /* Gives each row its verdict, if each decision stands alone. Any thread may call, likewise. */
 void weir_batch_judge(weir_batch *batch, const weir_plan *plan);
 
+/* Likewise for some rows, by any policy of lane 0. */
+void weir_rows_judge(weir_row *rows, size_t count, const weir_plan *plan,
+                     const weir_policy *policy);
+
 /* Frees what it holds, but for `extra`. */
 void weir_batch_free(weir_batch *batch, const weir_reading *reading);
 

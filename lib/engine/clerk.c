@@ -4,12 +4,14 @@
 #include "base/memory.h"
 #include "engine/faults.h"
 #include "engine/router.h"
+#include "policy/budget.h"
 
 #include <stdlib.h>
 
 #define LOOK_AHEAD 12          /* entries between a hint to the keeper and its use */
 #define NAMES_KEPT 4096        /* keys whose names the ledger is known to have */
 #define AGES (3650 * WEIR_DAY) /* a label this far from the events has a stand-in for a time */
+#define RUN 64                 /* rows that are judged at once */
 
 typedef enum {
     TIMING_UNKNOWN,
@@ -36,14 +38,19 @@ struct weir_clerk {
 
     weir_batch *batch; /* the one in hand, and the row before which a report belongs */
     size_t row;
+    size_t judged; /* rows before this have a verdict, if perhaps by an earlier policy */
     uint64_t named[NAMES_KEPT];
 };
 
-bool weir_clerk_is_idle(const weir_plan *plan)
+static bool policy_alone_decides(const weir_plan *plan)
 {
     const weir_settings *settings = &plan->lanes[0].settings;
-    return !plan->keeps_ledger && settings->explore == 0 && settings->budget.share == 0 &&
-           settings->budget.period.length == 0;
+    return settings->explore == 0 && !weir_allowance_caps(&settings->budget);
+}
+
+bool weir_clerk_is_idle(const weir_plan *plan)
+{
+    return !plan->keeps_ledger && policy_alone_decides(plan);
 }
 
 /* Entries */
@@ -183,6 +190,21 @@ static weir_verdict decide(weir_clerk *clerk, size_t lane, const weir_event *eve
     return weir_decide(clerk->deciders[lane], policy, event);
 }
 
+/* One search of a curve is a chain of waits, and a run of searches overlaps them. */
+static inline void give_verdict(weir_clerk *clerk, weir_row *row)
+{
+    const weir_keeper *keeper = clerk->desk.keeper;
+    if (clerk->row < clerk->judged && row->version == keeper->policies[0]->version)
+        return;
+    if (!keeper || keeper->calls->decide || !policy_alone_decides(clerk->desk.plan)) {
+        row->verdict = decide(clerk, 0, &row->event, &row->version);
+        return;
+    }
+    size_t left = clerk->batch->count - clerk->row;
+    clerk->judged = clerk->row + (left < RUN ? left : RUN);
+    weir_rows_judge(row, clerk->judged - clerk->row, clerk->desk.plan, keeper->policies[0]);
+}
+
 static inline weir_entry entry_of(const weir_row *row, const weir_event *event)
 {
     return (weir_entry){.kind = WEIR_ENTRY_EVENT,
@@ -239,7 +261,7 @@ static inline void decide_event(weir_clerk *clerk, weir_row *row)
         row->event.time = clerk->arrival;
     else
         advance(clerk, row, WEIR_ENTRY_EVENT);
-    row->verdict = decide(clerk, 0, &row->event, &row->version);
+    give_verdict(clerk, row);
     if (!clerk->desk.keeper)
         return;
     if (weir_has_lane_rows(clerk->desk.plan)) {
@@ -329,7 +351,7 @@ bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error)
 {
     weir_keeper *keeper = clerk->desk.keeper;
     clerk->batch = batch;
-    clerk->row = 0;
+    clerk->row = clerk->judged = 0;
     weir_time last = look_at_times(clerk, batch);
     if ((keeper && keeper->calls->tend && !keeper->calls->tend(keeper, error)) ||
         !collect_labels(clerk, clerk->desk.events_can_wait ? last : WEIR_NO_TIME, error))

@@ -160,8 +160,8 @@ static void on_matured(void *context, const weir_pending *event)
     int64_t position =
         lane->settings.horizon.in_events ? event->sequence + 1 : moment_of(event).at[0];
     weir_feed_mature(feed, event, position);
-    /* Silence says nothing of an event that was decided after its feed had died. */
-    bool unheard = feed->starved && position > feed->newest;
+    /* Silence says nothing of an event that was decided while weir held for a dead feed. */
+    bool unheard = feed->starved && position > feed->newest && lane->settings.retune.length;
     if (event->label == WEIR_NO_LABEL && weir_lane_silence_is_negative(lane, event->side) &&
         !unheard)
         count(lane, event, ACQUIT);
@@ -323,6 +323,11 @@ static void tidy(weir_learner_lane *lane)
     }
 }
 
+static bool is_starved(const weir_lane_state *state)
+{
+    return state->feeds[WEIR_PASS].starved || state->feeds[WEIR_FLAG].starved;
+}
+
 /*
  * A retune asks the guards, but estimates need them in any lane: the silence of a dead feed would
  * else pass for good news.
@@ -337,7 +342,9 @@ static void inspect_feeds(weir_learner_lane *lane)
     weir_cohorts cohorts;
     weir_backlog_clear(&lane->backlog);
     weir_cohorts_judge(&cohorts, lane, lane->cohorts);
-    weir_guard(lane, &cohorts, reason, sizeof reason);
+    bool told = is_starved(state) || lane->shadow;
+    if (!weir_guard(lane, &cohorts, reason, sizeof reason) && is_starved(state) && !told)
+        weir_lane_log(lane, WEIR_LOG_WARNING, reason);
     free(cohorts.cohorts);
 }
 

@@ -80,7 +80,8 @@ void weir_join_label(weir_join *join, uint64_t id, weir_time time, weir_label la
 /* Matures what the clock has left behind. Cheap when there is nothing to do. */
 void weir_join_advance(weir_join *join);
 
-const weir_join_counts *weir_join_count(const weir_join *join);
+/* As they stand at the call. */
+const weir_join_counts *weir_join_count(weir_join *join);
 
 void weir_join_save(const weir_join *join, weir_writer *writer);
 

@@ -30,8 +30,8 @@ static inline spot locate(const weir_queue *queue, int64_t number)
     while (number < era->first_row)
         era--;
     int64_t nth = number - era->first_row;
-    return (spot){era, era->first_page + nth / era->page_rows,
-                  (size_t)(nth % era->page_rows) * era->width};
+    int64_t page = (int64_t)(__extension__(unsigned __int128)(uint64_t) nth * era->inverse >> 64);
+    return (spot){era, era->first_page + page, (size_t)(nth - page * era->page_rows) * era->width};
 }
 
 static inline weir_queue_page *page_at(const weir_queue *queue, int64_t page)
@@ -153,6 +153,7 @@ static void begin_era(weir_queue *queue, const weir_row *row)
         }
     }
     era.page_rows = (int64_t)((WEIR_PAGE_SIZE - OVERRUN) / era.width);
+    era.inverse = UINT64_MAX / (uint64_t)era.page_rows + 1;
     queue->eras[queue->era_count++] = era;
 }
 

@@ -34,7 +34,8 @@ typedef struct {
     int64_t first_row;
     int64_t first_page;
     int64_t page_rows;
-    uint64_t width; /* of a row, in bytes */
+    uint64_t inverse; /* of that, times 2^64: each label would else wait for three divisions */
+    uint64_t width;   /* of a row, in bytes */
     /* For each word, and last the weight. Masks in place of branches keep rows quick to copy. */
     uint64_t varies[WEIR_ROW_WORDS + 1];   /* all ones, or 0 */
     uint64_t constant[WEIR_ROW_WORDS + 1]; /* 0 if it varies */

@@ -122,8 +122,12 @@ void weir_join_make_room(weir_join *join, shelf *grown)
         continue;
 }
 
-const weir_join_counts *weir_join_count(const weir_join *join)
+const weir_join_counts *weir_join_count(weir_join *join)
 {
+    join->counts.held = 0;
+    for (const shelf *each = join->shelves; each < join->shelves + SHELVES; each++)
+        join->counts.held += (uint64_t)(each->queue.tail - each->queue.head);
+    join->counts.unlabelled = (uint64_t)join->shelves[EVENTS].queue.unlabelled;
     return &join->counts;
 }
 

@@ -100,9 +100,4 @@ static inline void tidy(weir_join *join)
 {
     if (join->pool.failures != join->failures)
         weir_join_report(join, PAST_MEMORY);
-    uint64_t held = 0;
-    for (size_t i = 0; i < SHELVES; i++)
-        held += (uint64_t)(join->shelves[i].queue.tail - join->shelves[i].queue.head);
-    join->counts.held = held;
-    join->counts.unlabelled = (uint64_t)join->shelves[EVENTS].queue.unlabelled;
 }
