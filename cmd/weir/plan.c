@@ -198,8 +198,10 @@ static void set_notes(weir_shape *shape, const weir_options *options)
                    (options->explore > 0 ? 1U << WEIR_NOTE_PROPENSITY : 0);
 }
 
-static void mark_time(weir_schema *schema, const weir_options *options)
+static void mark_fields(weir_schema *schema, const weir_options *options)
 {
+    if (schema->id_slot != WEIR_NO_SLOT)
+        schema->shape.id_slots = UINT64_C(1) << schema->id_slot;
     if (schema->time_slot != WEIR_NO_SLOT && !options->epoch_times)
         schema->shape.time_slots = UINT64_C(1) << schema->time_slot;
 }
@@ -217,6 +219,7 @@ static bool shape_events(weir_plan *plan, const weir_options *options, weir_erro
     weir_fields *fields = &events->shape.fields;
     events->shape.key_slot = plan->lanes[0].score_slot;
     events->shape.key_option = "--score-field";
+    events->expects_time = times && WEIR_GIVEN(options, time_field);
     set_notes(&events->shape, options);
     bool good =
         add_field(fields, "--id-field", ids ? options->id_field : NULL, &events->id_slot, error) &&
@@ -225,7 +228,7 @@ static bool shape_events(weir_plan *plan, const weir_options *options, weir_erro
         add_field(fields, "--label-field", plan->keeps_ledger ? options->label_field : NULL,
                   &events->label_slot, error);
     if (good)
-        mark_time(events, options);
+        mark_fields(events, options);
     return good;
 }
 
@@ -241,13 +244,14 @@ static bool shape_labels(weir_plan *plan, const weir_options *options, weir_erro
     weir_fields *fields = &labels->shape.fields;
     set_notes(&labels->shape, options);
     labels->shape.notes = 0;
+    labels->expects_time = time && options->labels_time_field;
     labels->shape.key_option = "--labels-id-field";
     bool good = add_field(fields, "--labels-id-field", id, &labels->id_slot, error) &&
                 add_field(fields, "--labels-time-field", time, &labels->time_slot, error) &&
                 add_field(fields, "--label-field", label, &labels->label_slot, error);
     labels->shape.key_slot = labels->id_slot;
     if (good)
-        mark_time(labels, options);
+        mark_fields(labels, options);
     return good;
 }
 

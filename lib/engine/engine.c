@@ -124,6 +124,7 @@ static void review(weir_engine *engine, weir_batch *batch)
         if (batch->messages)
             batch->messages->count = batch->rows[count].message;
     }
+    weir_faults_expect_time(&engine->faults, &engine->job.plan->events, batch, bookmark->lines);
     weir_faults_report(&engine->faults, batch, bookmark->lines);
     batch->count = count;
 

@@ -45,6 +45,30 @@ static void report(weir_faults *faults, const weir_batch *batch, uint64_t lines,
     weir_buffer_free(&line);
 }
 
+/* A record with no time is no fault, so a misspelt field would otherwise pass unseen. */
+void weir_faults_expect_time(weir_faults *faults, const weir_schema *schema,
+                             const weir_batch *batch, uint64_t lines)
+{
+    if (!schema->expects_time || faults->begun || batch->count == 0)
+        return;
+    weir_row_kind kind =
+        schema->shape.key_slot == schema->id_slot ? WEIR_ROW_LABEL : WEIR_ROW_EVENT;
+    const weir_row *row = batch->rows;
+    while (row < batch->rows + batch->count && row->kind != kind)
+        row++;
+    faults->begun = row < batch->rows + batch->count;
+    if (!faults->begun || row->event.time != WEIR_NO_TIME || row->fault == WEIR_FAULT_TIME)
+        return;
+    weir_buffer line = {0};
+    name_place(batch, lines, row, &line);
+    weir_buffer_printf(&line, ": there is no time in %s; the record has: ",
+                       schema->shape.fields.items[schema->time_slot].name);
+    batch->format->list_fields(batch->scanner, &row->record, &line);
+    weir_log(WEIR_LOG_WARNING, "%s; name the right field with %s", weir_buffer_string(&line),
+             kind == WEIR_ROW_LABEL ? "--labels-time-field" : "--time-field");
+    weir_buffer_free(&line);
+}
+
 void weir_faults_report(weir_faults *faults, const weir_batch *batch, uint64_t lines)
 {
     for (size_t i = 0; batch->faults && i < batch->count; i++)

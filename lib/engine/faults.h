@@ -8,10 +8,15 @@ typedef struct {
     uint64_t counts[WEIR_FAULT_COUNT];
     uint64_t errors; /* all but the unknown labels */
     bool advised;
+    bool begun; /* there has been a record to use */
 } weir_faults;
 
 /* Takes each batch of an input in order, with how many lines of its source came before it. */
 void weir_faults_report(weir_faults *faults, const weir_batch *batch, uint64_t lines);
+
+/* Likewise; warns if the first record lacks a time that the schema expects. */
+void weir_faults_expect_time(weir_faults *faults, const weir_schema *schema,
+                             const weir_batch *batch, uint64_t lines);
 
 static inline bool weir_is_error(const weir_row *row)
 {

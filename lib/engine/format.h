@@ -41,7 +41,9 @@ typedef struct {
     weir_fields fields;
     int key_slot;           /* the field by which a header row is known: the score, or the id */
     const char *key_option; /* the option that names it, for messages */
-    uint64_t time_slots;    /* a bit for each time field that may hold a spreadsheet's day number */
+    /* A bit for each field that a table's first row is to show unspoilt by a spreadsheet. */
+    uint64_t time_slots;
+    uint64_t id_slots;
     const char *note_keys[WEIR_NOTE_COUNT];
     unsigned notes; /* a bit for each note that every decided event gets; 0 if none is written */
     bool explain;   /* a format with fixed columns has one for WEIR_NOTE_ERROR too */

@@ -32,6 +32,7 @@ typedef struct {
     int id_slot;
     int time_slot;
     int label_slot;
+    bool expects_time; /* the user has named its field */
 } weir_schema;
 
 typedef enum {

@@ -187,7 +187,8 @@ __attribute__((cold)) static void render_error(const weir_router *router, weir_b
     weir_writing how = {.broken = row->kind == WEIR_ROW_BROKEN,
                         .as_message = sink->calls->send,
                         .decision = row->verdict.decision};
-    how.untouched = untouched && !how.broken;
+    /* Under a heading that has no notes, even a broken row can take none. */
+    how.untouched = untouched && (!how.broken || (batch->format->write_heading && !how.as_message));
     write_error(batch, row, how, too_big ? SHORT_RAW : SIZE_MAX, &out->bytes);
 
     size_t raw = out->bytes.size - start < sink->limit ? out->bytes.size - start : sink->limit;

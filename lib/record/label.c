@@ -47,6 +47,9 @@ static weir_label look_up(const weir_label_words *words, weir_text text)
     for (size_t i = 0; i < words->count; i++)
         if (same_word(words->items[i].text, text))
             return words->items[i].label;
+    /* A table with decimal commas writes 1.0 as 1,0. */
+    if (text.size > 2 && memcmp(text.data + text.size - 2, ",0", 2) == 0)
+        text.size -= 2;
     double number;
     if (weir_number_parse(text, &number))
         for (size_t i = 0; i < words->count; i++)

@@ -178,7 +178,7 @@ static bool observe(csv_cutter *cutter, weir_text row, weir_error *error)
     weir_csv_header header = cutter->layout->header;
     if (weir_csv_is_empty(row, header.dialect.separator))
         return true;
-    if (!cutter->begun && !weir_csv_check_times(cutter->layout, row, error))
+    if (!cutter->begun && !weir_csv_check_first(cutter->layout, row, error))
         return false;
     cutter->observed = cutter->begun = true;
     weir_csv_observe(cutter->layout, row, &header);

@@ -17,7 +17,7 @@ static census census_of(weir_text row, char separator, weir_text key)
     census found = {0};
     weir_buffer scratch = {0};
     for (; row.data; found.cells++) {
-        weir_text name = weir_csv_content(weir_csv_next_cell(&row, separator), &scratch);
+        weir_text name = weir_csv_title(weir_csv_next_cell(&row, separator), &scratch);
         double number;
         found.names += name.size > 0;
         found.numbers += weir_number_parse(name, &number);
@@ -224,7 +224,7 @@ bool weir_csv_is_header(const weir_csv_layout *layout, weir_text key, weir_text 
     bool has_key = false;
     for (row = weir_csv_without_bom(row); row.data;) {
         weir_text cell = weir_csv_next_cell(&row, layout->header.dialect.separator);
-        weir_text name = weir_csv_content(cell, scratch);
+        weir_text name = weir_csv_title(cell, scratch);
         size_t count = 0;
         double number;
         if (name.size)

@@ -1,10 +1,12 @@
 #include "format_csv/layout.h"
 
+#include "base/date.h"
 #include "base/memory.h"
 #include "base/utf8.h"
 #include "format_csv/figure.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #define MOST_LISTED 400 /* bytes of a list of columns, which must fit a message */
@@ -13,6 +15,7 @@
 #define EPOCH_SERIAL 25569
 #define FIRST_SERIAL 36526
 #define LAST_SERIAL 58441
+#define LEAST_ROUNDED 1e9 /* in a narrow column */
 
 static int lower(char byte)
 {
@@ -43,7 +46,7 @@ static void read_names(weir_csv_layout *layout, char *room)
     weir_text rest = layout->header.row;
     for (size_t i = 0; rest.data; i++) {
         weir_text cell = weir_csv_next_cell(&rest, layout->header.dialect.separator);
-        weir_text name = weir_csv_content(cell, &scratch);
+        weir_text name = weir_csv_title(cell, &scratch);
         layout->names[i] = (weir_text){memcpy(room, name.data, name.size), name.size};
         layout->sorted[i] = (weir_csv_name){layout->names[i], i};
         room += name.size;
@@ -195,22 +198,55 @@ void weir_csv_observe(const weir_csv_layout *layout, weir_text row, weir_csv_hea
     weir_buffer_free(&scratch);
 }
 
-static bool check_time(const char *name, weir_value value, weir_error *error)
+/* Reads 20260131, 202601311405 and 20260131140500. */
+static bool read_packed_date(weir_text content, weir_time *time)
 {
-    if (value.type != WEIR_NUMBER || value.number < FIRST_SERIAL || value.number > LAST_SERIAL)
-        return true;
-    char by_days[WEIR_TIME_SIZE];
-    char by_seconds[WEIR_TIME_SIZE];
-    weir_time seconds = llround((value.number - EPOCH_SERIAL) * WEIR_DAY / WEIR_SECOND);
-    return weir_fail(error, WEIR_BAD_USAGE,
-                     "the first %s is %.12g, which could be a spreadsheet's day number (%s) or "
-                     "epoch seconds (%s); save the column as dates, such as 2026-01-31 14:05:00, "
-                     "or say that they are seconds with --epoch-times",
-                     name, value.number, weir_time_format(seconds * WEIR_SECOND, by_days),
-                     weir_time_format(llround(value.number) * WEIR_SECOND, by_seconds));
+    const size_t day = strlen("20260131");
+    if ((content.size != day && content.size != day + 4 && content.size != day + 6) ||
+        (memcmp(content.data, "19", 2) != 0 && memcmp(content.data, "20", 2) != 0))
+        return false;
+    char spaced[sizeof "20260131 140500"];
+    snprintf(spaced, sizeof spaced, "%.*s %.*s", (int)day, content.data, (int)(content.size - day),
+             content.data + day);
+    weir_error unused;
+    return weir_date_parse(weir_text_strip(weir_text_of(spaced)), time, &unused);
 }
 
-bool weir_csv_check_times(const weir_csv_layout *layout, weir_text row, weir_error *error)
+static bool check_time(const char *name, weir_text content, weir_value value, weir_error *error)
+{
+    weir_time as_date = 0;
+    weir_time as_epoch = 0;
+    const char *kind = "a date";
+    if (value.type != WEIR_NUMBER || !weir_time_of_number(value.number, &as_epoch, error))
+        return true;
+    if (value.number >= FIRST_SERIAL && value.number <= LAST_SERIAL) {
+        kind = "a spreadsheet's day number";
+        as_date = llround((value.number - EPOCH_SERIAL) * WEIR_DAY / WEIR_SECOND) * WEIR_SECOND;
+    } else if (value.number != floor(value.number) || !read_packed_date(content, &as_date)) {
+        return true;
+    }
+    char date[WEIR_TIME_SIZE];
+    char epoch[WEIR_TIME_SIZE];
+    return weir_fail(error, WEIR_BAD_USAGE,
+                     "the first %s is %.14g, which could be %s (%s) or an epoch time (%s); save "
+                     "the column as dates, such as 2026-01-31 14:05:00, or give --epoch-times",
+                     name, value.number, kind, weir_time_format(as_date, date),
+                     weir_time_format(as_epoch, epoch));
+}
+
+/* A spreadsheet saves a long number as it shows it: 1.23457E+16. Such ids are no longer unique. */
+static bool check_digits(const char *name, weir_text content, weir_value value, weir_error *error)
+{
+    if (value.type != WEIR_NUMBER || value.number < LEAST_ROUNDED ||
+        content.size > strlen("1.23457E+16") || !memmem(content.data, content.size, "E+", 2))
+        return true;
+    return weir_fail(error, WEIR_BAD_USAGE,
+                     "the first %s is %.*s, which a spreadsheet has rounded; export the column "
+                     "again as text, with all its digits",
+                     name, WEIR_TEXT_ARGS(content));
+}
+
+bool weir_csv_check_first(const weir_csv_layout *layout, weir_text row, weir_error *error)
 {
     const weir_fields *fields = &layout->shape->fields;
     char separator = layout->header.dialect.separator;
@@ -220,11 +256,14 @@ bool weir_csv_check_times(const weir_csv_layout *layout, weir_text row, weir_err
     for (size_t column = 0; row.data; column++) {
         weir_text cell = weir_csv_next_cell(&row, separator);
         for (size_t slot = 0; fine && slot < fields->count; slot++) {
-            if (columns[slot] != column || !(layout->shape->time_slots >> slot & 1))
+            bool is_time = layout->shape->time_slots >> slot & 1;
+            if (columns[slot] != column || !(is_time || layout->shape->id_slots >> slot & 1))
                 continue;
+            const char *name = fields->items[slot].name;
             weir_text content = weir_csv_content(cell, &scratch);
-            fine = check_time(fields->items[slot].name,
-                              weir_csv_figure(content, separator, ',', &scratch), error);
+            weir_value value = weir_csv_figure(content, separator, ',', &scratch);
+            fine = check_digits(name, content, value, error) &&
+                   (!is_time || check_time(name, content, value, error));
         }
     }
     weir_buffer_free(&scratch);
@@ -237,7 +276,7 @@ void weir_csv_list(weir_text row, char separator, weir_buffer *out)
     size_t start = out->size;
     while (row.data && out->size - start < MOST_LISTED) {
         char shown[WEIR_EXCERPT_SIZE];
-        weir_text name = weir_csv_content(weir_csv_next_cell(&row, separator), &scratch);
+        weir_text name = weir_csv_title(weir_csv_next_cell(&row, separator), &scratch);
         if (name.size)
             weir_buffer_printf(out, "%s%s", out->size > start ? ", " : "",
                                weir_utf8_excerpt(name, shown));

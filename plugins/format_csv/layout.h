@@ -62,8 +62,8 @@ bool weir_csv_map(const weir_csv_layout *layout, const weir_fields *fields, size
 /* Learns `mark` and `spare` from the first row. */
 void weir_csv_observe(const weir_csv_layout *layout, weir_text row, weir_csv_header *header);
 
-/* Fails if the first row has a time that may be a spreadsheet's count of days. */
-bool weir_csv_check_times(const weir_csv_layout *layout, weir_text row, weir_error *error);
+/* Fails if the first row has a time with two readings, or an id or a time that was rounded. */
+bool weir_csv_check_first(const weir_csv_layout *layout, weir_text row, weir_error *error);
 
 /* Lists the cells of a header row for a message. */
 void weir_csv_list(weir_text row, char separator, weir_buffer *out);

@@ -76,6 +76,18 @@ weir_text weir_csv_content(weir_text cell, weir_buffer *scratch)
     return weir_buffer_text(scratch);
 }
 
+weir_text weir_csv_title(weir_text cell, weir_buffer *scratch)
+{
+    const weir_text hard = WEIR_TEXT("\u00a0");
+    weir_text name = weir_csv_content(cell, scratch);
+    while (name.size >= hard.size && memcmp(name.data, hard.data, hard.size) == 0)
+        name = weir_text_strip((weir_text){name.data + hard.size, name.size - hard.size});
+    while (name.size >= hard.size &&
+           memcmp(name.data + name.size - hard.size, hard.data, hard.size) == 0)
+        name = weir_text_strip((weir_text){name.data, name.size - hard.size});
+    return name;
+}
+
 bool weir_csv_is_empty(weir_text row, char separator)
 {
     /* A lone "" is how a table of one column writes a missing value. */

@@ -54,6 +54,9 @@ weir_text weir_csv_next_cell(weir_text *rest, char separator);
 /* What a cell says, without quotes or the spaces around it. It may overwrite `scratch`. */
 weir_text weir_csv_content(weir_text cell, weir_buffer *scratch);
 
+/* Likewise for a column's name, which may have brought no-break spaces from a web page. */
+weir_text weir_csv_title(weir_text cell, weir_buffer *scratch);
+
 /* Whether the cells hold nothing but spaces. */
 bool weir_csv_is_empty(weir_text row, char separator);
 

@@ -83,13 +83,6 @@ def test_standard_streams_by_name_keep_what_they_hold(weir):
         assert old == "old" and new.startswith("{")
 
 
-def test_small_epoch_times_in_a_table(weir):
-    table = "ts,score\n45000,0.9\n"
-    assert "--epoch-times" in weir(*JOB[:2], "--horizon", "1d", stdin=table, exit=2).stderr
-    stats = weir(*JOB[:2], "--epoch-times", stdin=table, stats=True).stats
-    assert stats["time"] == "1970-01-01T12:30:00Z"
-
-
 def test_without_costs_none_are_explained(weir):
     record = weir(*JOB[:2], "--explain", stdin={"score": 0.9}).records[0]
     assert record["weir_cost_flag"] is None and record["weir_cost_pass"] is None

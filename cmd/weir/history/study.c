@@ -93,7 +93,7 @@ static bool add_asides(const weir_study *study, weir_archive *archive, weir_erro
         !add_aside(study->plan, options->labels.count ? NULL : options->labels_time_field,
                    &archive->label_time_slot, error))
         return false;
-    if (archive->label_time_slot != WEIR_NO_SLOT)
+    if (archive->label_time_slot != WEIR_NO_SLOT && !options->epoch_times)
         shape->time_slots |= UINT64_C(1) << archive->label_time_slot;
     shape->notes = 0;
     return true;
