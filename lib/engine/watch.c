@@ -16,7 +16,7 @@ struct weir_watch {
     weir_pulse pulse;
     uint32_t version;
     struct {
-        json_t *json;
+        char *text; /* as jansson's reference counts do not order what threads do to a value */
         weir_time made;
         weir_time deadline; /* which all who wait for it share */
         atomic_bool wanted;
@@ -36,7 +36,7 @@ void weir_watch_free(weir_watch *watch)
     if (!watch)
         return;
     for (size_t view = 0; view < WEIR_VIEW_COUNT; view++)
-        json_decref(watch->views[view].json);
+        free(watch->views[view].text);
     free(watch);
 }
 
@@ -63,14 +63,16 @@ bool weir_watch_is_wanted(const weir_watch *watch, weir_view view)
 
 void weir_watch_show(weir_watch *watch, weir_view view, json_t *json)
 {
+    char *text = json_dumps(json, JSON_COMPACT);
+    json_decref(json);
     pthread_mutex_lock(&watch->lock);
-    json_t *old = watch->views[view].json;
-    watch->views[view].json = json;
+    char *old = watch->views[view].text;
+    watch->views[view].text = text;
     watch->views[view].made = weir_steady_clock();
     watch->views[view].wanted = false;
     pthread_cond_broadcast(&watch->shown);
     pthread_mutex_unlock(&watch->lock);
-    json_decref(old);
+    free(old);
 }
 
 weir_pulse weir_watch_pulse(weir_watch *watch)
@@ -93,7 +95,9 @@ json_t *weir_watch_view(weir_watch *watch, weir_view view)
     while (watch->views[view].wanted &&
            weir_wait_until(&watch->shown, &watch->lock, watch->views[view].deadline))
         continue;
-    json_t *json = json_incref(watch->views[view].json);
+    char *text = watch->views[view].text ? weir_strdup(watch->views[view].text) : NULL;
     pthread_mutex_unlock(&watch->lock);
+    json_t *json = json_loads(text, JSON_ALLOW_NUL, NULL);
+    free(text);
     return json;
 }

@@ -34,5 +34,5 @@ void weir_watch_show(weir_watch *watch, weir_view view, json_t *json);
 /* For viewers. */
 
 weir_pulse weir_watch_pulse(weir_watch *watch);
-/* Waits briefly for a fresh one. The caller must not change it, and frees it. May be NULL. */
+/* Waits briefly for a fresh one. It is a copy, which the caller frees. May be NULL. */
 json_t *weir_watch_view(weir_watch *watch, weir_view view);
