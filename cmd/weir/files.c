@@ -12,7 +12,7 @@
 
 bool weir_read_file(const char *path, size_t limit, weir_buffer *bytes, weir_error *error)
 {
-    FILE *file = fopen(path, "rbe");
+    FILE *file = weir_try(fopen(path, "rbe"));
     while (file && !feof(file) && !ferror(file) && bytes->size <= limit) {
         char *end = weir_buffer_reserve(bytes, READ_SIZE);
         bytes->size += fread(end, 1, READ_SIZE, file);

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,6 +18,11 @@ void *weir_must(void *allocated)
         abort();
     }
     return allocated;
+}
+
+void *weir_try(void *allocated)
+{
+    return allocated || errno != ENOMEM ? allocated : weir_must(NULL);
 }
 
 void *weir_alloc(size_t count, size_t size)

@@ -14,6 +14,9 @@ void weir_on_no_memory(void (*handler)(void));
 /* Returns `allocated`, the result of another library's allocation, unless it is NULL. */
 void *weir_must(void *allocated) __attribute__((returns_nonnull));
 
+/* Likewise for a call that sets errno and can fail for other reasons too, which give NULL. */
+void *weir_try(void *allocated);
+
 /* Zeroed. */
 void *weir_alloc(size_t count, size_t size) __attribute__((returns_nonnull, malloc));
 void *weir_resize(void *items, size_t count, size_t size) __attribute__((returns_nonnull));

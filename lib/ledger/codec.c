@@ -236,10 +236,12 @@ static bool next_item(cursor *in, msgpack_object_type type, msgpack_object *item
         return false;
     msgpack_unpacked unpacked;
     msgpack_unpacked_init(&unpacked);
-    bool whole = msgpack_unpack_next(&unpacked, in->batch.data, in->batch.size, &in->offset) > 0;
+    int result = msgpack_unpack_next(&unpacked, in->batch.data, in->batch.size, &in->offset);
+    if (result == MSGPACK_UNPACK_NOMEM_ERROR)
+        weir_must(NULL); /* and not "damaged" */
     *item = unpacked.data; /* a binary points into the batch */
     msgpack_unpacked_destroy(&unpacked);
-    return whole;
+    return result > 0;
 }
 
 /* Reads whole words, which is safe because the checksum follows every column. */

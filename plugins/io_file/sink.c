@@ -158,7 +158,7 @@ weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *err
     self->standard = standard;
     self->regular = S_ISREG(status.st_mode);
     self->tracked = mode == WEIR_FILE_TRACK;
-    self->path = self->regular && !standard ? realpath(name, NULL) : NULL;
+    self->path = self->regular && !standard ? weir_try(realpath(name, NULL)) : NULL;
     self->sink = (weir_sink){.calls = &calls,
                              .name = name,
                              .limit = SIZE_MAX,
@@ -192,7 +192,7 @@ bool weir_file_is_writable(const char *name, const char *folder, weir_error *err
 
 const json_t *weir_file_position_in(const json_t *positions, const char *name)
 {
-    char *path = realpath(name, NULL);
+    char *path = weir_try(realpath(name, NULL));
     const json_t *found = weir_progress_find(positions, name, path ? path : name);
     free(path);
     return found;

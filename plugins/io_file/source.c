@@ -93,7 +93,7 @@ weir_source *weir_file_source(const char *name, weir_error *error)
     file_source *self = weir_alloc(1, sizeof *self);
     self->standard = standard;
     self->descriptor = standard ? STDIN_FILENO : -1;
-    self->path = S_ISREG(status.st_mode) && !standard ? realpath(name, NULL) : NULL;
+    self->path = S_ISREG(status.st_mode) && !standard ? weir_try(realpath(name, NULL)) : NULL;
     self->source = (weir_source){.calls = &calls,
                                  .name = standard ? "stdin" : name,
                                  .path = self->path,

@@ -81,7 +81,7 @@ static bool add(weir_kafka *kafka, const char *pair, weir_error *error)
 
 static bool read_file(weir_kafka *kafka, const char *path, weir_error *error)
 {
-    FILE *file = fopen(path, "re");
+    FILE *file = weir_try(fopen(path, "re"));
     if (!file)
         return weir_fail(error, WEIR_BAD_USAGE, "-F %s: %s", path, strerror(errno));
     char *line = NULL;

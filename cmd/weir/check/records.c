@@ -182,7 +182,7 @@ static bool judge(const sample *self, weir_error *error)
 static bool is_named_pipe(const char *name)
 {
     struct stat status;
-    char *path = strcmp(name, "-") == 0 ? NULL : realpath(name, NULL);
+    char *path = strcmp(name, "-") == 0 ? NULL : weir_try(realpath(name, NULL));
     bool is = path && stat(path, &status) == 0 && S_ISFIFO(status.st_mode) && !access(path, R_OK);
     free(path);
     return is;

@@ -196,7 +196,8 @@ static bool read_setting(reader *in, const char *key, yaml_node_t *value, void *
 /* libyaml's messages quote none of the input, so they show no secret. */
 static bool refuse_yaml(reader *in, const yaml_parser_t *parser, weir_text text)
 {
-    if (parser->error == YAML_MEMORY_ERROR)
+    /* Where its loader cannot copy a tag, libyaml fails without saying why. */
+    if (parser->error == YAML_MEMORY_ERROR || parser->error == YAML_NO_ERROR)
         weir_must(NULL);
     if (parser->error == YAML_READER_ERROR) {
         in->line = 1;

@@ -49,8 +49,10 @@ static bool read_bytes(weir_text message, size_t *at, weir_text *bytes)
         return false;
     msgpack_unpacked unpacked;
     msgpack_unpacked_init(&unpacked);
-    bool ok =
-        msgpack_unpack_next(&unpacked, message.data, message.size, at) == MSGPACK_UNPACK_SUCCESS;
+    int result = msgpack_unpack_next(&unpacked, message.data, message.size, at);
+    if (result == MSGPACK_UNPACK_NOMEM_ERROR)
+        weir_must(NULL); /* and not "damaged" */
+    bool ok = result == MSGPACK_UNPACK_SUCCESS;
     if (ok)
         *bytes = is_string ? (weir_text){unpacked.data.via.str.ptr, unpacked.data.via.str.size}
                            : (weir_text){unpacked.data.via.bin.ptr, unpacked.data.via.bin.size};
