@@ -104,7 +104,7 @@ class Cluster:
 
     def extent(self, topic: str, isolation: str = "read_committed") -> tuple[int, int]:
         """Where partition 0 starts, and where it ends for a reader of this kind."""
-        query = ("-Q", "-X", f"isolation.level={isolation}", "-t")
+        query = ("-Q", "-X", "log_level=3", "-X", f"isolation.level={isolation}", "-t")
         start, end = (self.kcat(*query, f"{topic}:0:{at}").split()[-1] for at in (-2, -1))
         return int(start), int(end)
 
