@@ -3,11 +3,26 @@
 #include "base/memory.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define MANY ((size_t)1 << 18)
+
+/* A file's labels are read before any event, so the page faults of a long queue hold up the run. */
+static void grow(weir_label_queue *queue)
+{
+    queue->items =
+        weir_grow(queue->items, &queue->capacity, queue->count + 1, sizeof *queue->items);
+    size_t ragged = (uintptr_t)queue->items % (size_t)getpagesize();
+    if (queue->capacity >= MANY)
+        (void)madvise((char *)queue->items - ragged,
+                      ragged + queue->capacity * sizeof *queue->items, MADV_HUGEPAGE);
+}
 
 void weir_label_queue_add(weir_label_queue *queue, weir_queued_label item)
 {
     if (queue->count == queue->capacity)
-        queue->items = weir_grow(queue->items, &queue->capacity, queue->count + 1, sizeof item);
+        grow(queue);
     queue->items[queue->count++] = item;
 }
 

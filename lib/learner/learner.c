@@ -176,6 +176,7 @@ json_t *weir_learner_stats(const weir_learner *learner)
         (json_int_t)learner->errors, "pending", (json_int_t)counts.unlabelled, "labels", labels,
         "last_label", weir_figure(learner->last_label == WEIR_NO_TIME ? NAN : last_label),
         "reported_loss", weir_figure(lane->settings.priced ? lane->state.reported_loss : NAN)));
+    json_object_set_new(stats, "early_labels", json_integer((json_int_t)counts.early));
     weir_lane_report(lane, stats);
     json_t *shadows = json_object();
     for (size_t i = 1; i < learner->lane_count; i++)

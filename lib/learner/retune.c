@@ -217,9 +217,10 @@ static void explain_side(const weir_survey *survey, int which, weir_buffer *reas
                            "; %s events are left out, as only %.3g%% of them get a label and "
                            "--unlabelled does not say what silence means%s",
                            name, 100 * side->coverage,
-                           wants_exploring(survey, which) && survey->lane->settings.explore == 0
-                               ? " (--explore would sample them)"
-                               : "");
+                           !wants_exploring(survey, which) ? ""
+                           : survey->lane->settings.explore > 0
+                               ? " (those that --explore samples stand for them)"
+                               : " (--explore would sample them)");
     else if (side->kind == WEIR_SIDE_UNTRIED)
         weir_buffer_printf(reason,
                            "; %s events are left out until they are wholly labelled, as "

@@ -207,7 +207,9 @@ static void claim_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_ro
     weir_queue_set(&labels->queue, number, &row, &gone);
 
     uint64_t *counts = join->counts.labels;
-    counts[WEIR_ORPHAN] -= 1U + row.tags[DUPLICATES] + row.tags[CHANGES];
+    uint64_t claimed = 1U + row.tags[DUPLICATES] + row.tags[CHANGES];
+    join->counts.early += claimed;
+    counts[WEIR_ORPHAN] -= claimed;
     counts[WEIR_DUPLICATE] += row.tags[DUPLICATES];
     counts[WEIR_CHANGED] += row.tags[CHANGES];
     weir_time time = (weir_time)row.words[0];

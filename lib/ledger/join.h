@@ -48,6 +48,7 @@ typedef struct {
 
 typedef struct {
     uint64_t labels[WEIR_MATCH_KINDS]; /* a label that waits for its event counts as an orphan */
+    uint64_t early;                    /* labels that did, until it came */
     uint64_t unlabelled;               /* events inside the horizon that have no label */
     uint64_t held;                     /* events and waiting labels that take up room */
     const char *trouble;               /* NULL, or why events are being forgotten early */

@@ -135,6 +135,7 @@ void weir_join_save(const weir_join *join, weir_writer *writer)
 {
     join_state state = join->state;
     memcpy(state.labels, join->counts.labels, sizeof state.labels);
+    state.early = join->counts.early;
     weir_put(writer, &state, sizeof state);
     for (size_t i = 0; i < SHELVES; i++) {
         weir_queue_save(&join->shelves[i].queue, writer);
@@ -147,6 +148,7 @@ bool weir_join_load(weir_join *join, weir_reader *reader)
     if (!weir_get(reader, &join->state, sizeof join->state))
         return false;
     memcpy(join->counts.labels, join->state.labels, sizeof join->counts.labels);
+    join->counts.early = join->state.early;
     join->counts.trouble = join->state.trouble[0] ? join->state.trouble : NULL;
     for (size_t i = 0; i < SHELVES; i++)
         if (!weir_queue_load(&join->shelves[i].queue, reader) ||

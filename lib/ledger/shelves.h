@@ -23,6 +23,7 @@ typedef struct {
 typedef struct {
     uint64_t key;
     uint64_t labels[WEIR_MATCH_KINDS];
+    uint64_t early;
     int64_t jumps;          /* of the clock, that have been followed */
     int64_t sure[TIMELESS]; /* rows from this number on were filed while the clock was in doubt */
     weir_time origin;       /* where the clock started */

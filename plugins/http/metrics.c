@@ -173,7 +173,18 @@ static void add_figure(page *page, const figure_metric *figure, const json_t *st
     json_t *rows = json_object_get(stats, figure->rows);
     const char *word;
     json_t *row;
-    json_object_foreach(rows, word, row) add_row(page, figure, word, row);
+    json_object_foreach(rows, word, row)
+    {
+        if (strcmp(figure->rows, "labels") != 0 || strcmp(word, "orphan") != 0) {
+            add_row(page, figure, word, row);
+            continue;
+        }
+        /* A counter must not fall, as orphans do when an early label's event comes. */
+        json_t *ever = json_integer(json_integer_value(row) +
+                                    json_integer_value(json_object_get(stats, "early_labels")));
+        add_row(page, figure, word, ever);
+        json_decref(ever);
+    }
 }
 
 void weir_metrics_write(const weir_pulse *pulse, const json_t *stats, weir_score_kind score_kind,

@@ -131,6 +131,14 @@ def test_the_metrics_agree_with_the_output_and_the_stats(weir):
     assert 'weir_window_precision{window="1h",kind="known"}' not in found
 
 
+def test_the_count_of_orphans_never_falls(weir):
+    server = Server(weir, *COSTS, "--horizon", "1d")
+    events = [{"id": n, "ts": 100 + n, "score": 0.9, "amount": 50} for n in (1, 2)]
+    server.live.send([events[0], {"id": 2, "ts": 101, "label": 1}, events[1]])
+    server.live.wait_until(lambda: samples(server).get('weir_labels_total{result="matched"}'))
+    assert samples(server)['weir_labels_total{result="orphan"}'] == 1
+
+
 def test_each_declared_metric_has_a_sample(weir):
     more = ("--segment", "country", "--shadow", "old:--threshold 0.5", "--horizon", "1d")
     server = Server(weir, "--threshold", 0.1, *COSTS, *more, stdout=subprocess.DEVNULL)
