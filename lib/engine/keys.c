@@ -2,16 +2,10 @@
 
 #include "base/memory.h"
 
-/* The first byte nearly always tells, and spares a call. */
-static inline bool is_same(weir_text a, weir_text b)
-{
-    return a.size == b.size && (a.size == 0 || (a.data[0] == b.data[0] && weir_text_equal(a, b)));
-}
-
-weir_key *weir_key_child(const weir_key *parent, weir_step step)
+weir_key *weir_key_search(const weir_key *parent, weir_step step)
 {
     for (weir_key *key = parent->children; key; key = key->sibling) {
-        if (step.key.data ? key->step.key.data && is_same(key->step.key, step.key)
+        if (step.key.data ? key->step.key.data && weir_text_equal(key->step.key, step.key)
                           : !key->step.key.data && key->step.index == step.index)
             return key;
     }
@@ -26,6 +20,7 @@ static weir_key *branch(weir_key *parent, weir_step step, weir_key **spare)
         key = (*spare)++;
         *key = (weir_key){.step = step, .parent = parent, .sibling = parent->children};
         parent->children = key;
+        parent->hints |= weir_step_hint(step);
     }
     return key;
 }

@@ -15,6 +15,7 @@ typedef struct weir_key weir_key;
 struct weir_key {
     weir_step step;
     weir_key *parent, *children, *sibling;
+    uint64_t hints;   /* weir_step_hint of each child */
     uint64_t slots;   /* a bit for each slot that takes its value */
     const char *name; /* of a field at or below it, for messages; NULL if it is only a note */
     bool numeric;
@@ -26,5 +27,17 @@ struct weir_key {
 /* Returns the tree's root. Release with free(). It points into `shape`. */
 weir_key *weir_keys_new(const weir_shape *shape);
 
+/* One bit, by which most keys are told from the few that matter without a search. */
+static inline uint64_t weir_step_hint(weir_step step)
+{
+    size_t first = step.key.size ? (unsigned char)step.key.data[0] : 0;
+    return UINT64_C(1) << (first + 7 * step.key.size) % 64;
+}
+
+weir_key *weir_key_search(const weir_key *parent, weir_step step);
+
 /* NULL if `parent` has no such child. */
-weir_key *weir_key_child(const weir_key *parent, weir_step step);
+static inline weir_key *weir_key_child(const weir_key *parent, weir_step step)
+{
+    return parent->hints & weir_step_hint(step) ? weir_key_search(parent, step) : NULL;
+}

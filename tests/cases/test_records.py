@@ -108,7 +108,9 @@ def padded(size):
 def test_size_limit(weir):
     assert weir(*CUT, stdin=[padded(16 << 20), PASS]).decisions == ["flag", "pass"]
     for size in ((16 << 20) + 1, 40 << 20):
-        assert "16 MiB" in error_of(weir, padded(size))["weir_error"]
+        error = error_of(weir, padded(size))
+        assert "16 MiB" in error["weir_error"]
+        assert error["weir_raw"].startswith('{"score":0.9') and len(error["weir_raw"]) <= 1024
 
 
 @pytest.mark.parametrize(

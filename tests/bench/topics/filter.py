@@ -74,3 +74,13 @@ def memory(bench: Bench) -> None:
         bench.race(
             count, Entrant("weir --only flag", [*weir, "--only", "flag"]), Entrant("weir", weir)
         )
+
+
+@benchmark
+def long_lines(bench: Bench) -> None:
+    """memory on lines of 100 MB, which are refused, and of 16 MB, which are decided"""
+    for size, exit_code in ((100_000_000, 1), (16_000_000, 0)):
+        line = f'{{"score":0.9,"amount":20,"note":"{"x" * size}"}}'
+        path = inputs.from_lines(f"long-lines-{size}.jsonl", [line] * 3)
+        command: list[Word] = [bench.weir, *inputs.COSTS, path]
+        bench.race(3, Entrant(f"weir, {size // 10**6} MB", command, exit_code=exit_code))
