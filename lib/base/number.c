@@ -299,8 +299,7 @@ static figures figures_of(decimal d)
     /* A digit is under 16, so the shift loses none, and the 1 stands for a byte before them. */
     int early_zeros = (__builtin_clzll(early << 1 | 1) + 1) / 8;
     int late_zeros = (__builtin_clzll(late << 1 | 1) + 1) / 8;
-    return (figures){(char)('0' + first),
-                     (uint128)(late | ZEROS) << 64 | (early | ZEROS),
+    return (figures){(char)('0' + first), (uint128)(late | ZEROS) << 64 | (early | ZEROS),
                      17 - late_zeros - (late == 0) * early_zeros, 17 + (int)d.exponent - lacks_one};
 }
 

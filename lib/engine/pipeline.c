@@ -177,7 +177,7 @@ static slot *choose(crew *all, const void *worker)
             best_urgency = urgent;
         }
     }
-    if (large > 1 && best->progress != FREE && is_large(&best->batch))
+    if (best && large > 1 && best->progress != FREE && is_large(&best->batch))
         pthread_cond_signal(&all->work);
     return best;
 }

@@ -10,7 +10,7 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-/* In a small table, two keys that shared a place would cost a mispredicted branch in most records. */
+/* Two keys that shared a place would cost a mispredicted branch in many records. */
 #define FEWEST_PLACES 256
 
 typedef struct {
