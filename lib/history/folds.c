@@ -23,7 +23,7 @@ weir_folds weir_folds_stratify(weir_history *history, size_t count)
         return too_few(history, count);
 
     /* Each row draws one of the places that its class has left. */
-    size_t left[2] = {history->count - positives, positives}, places[2][WEIR_MAX_FOLDS];
+    size_t left[2] = {history->count - positives, positives}, places[2][WEIR_MAX_FOLDS] = {0};
     for (size_t fold = 0; fold < count; fold++) {
         places[0][fold] = (left[0] + fold) / count;
         places[1][fold] = (left[1] + count - 1 - fold) / count;

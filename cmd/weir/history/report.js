@@ -254,7 +254,8 @@
     const added = (key) =>
       each((now, before) => (before && now[key] !== null ? now[key] - before[key] : null));
     const soFar = (key) => each((now) => now[key]);
-    const step = `In each step of ${format.count(findings.rows / Math.max(plots.length - 1, 1))} events.`;
+    const length = format.count(findings.rows / Math.max(plots.length - 1, 1));
+    const step = `In each step of ${length} events.`;
     const typical = data.constantCosts ? "" : ", for an event with the mean costs of a positive";
     const threshold = [{ name: "threshold", kind: "step", value: (step) => step.threshold }];
     return [

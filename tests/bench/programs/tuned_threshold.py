@@ -1,6 +1,7 @@
 """weir tune's peer: scikit-learn searches 200 thresholds on the scores of a CSV of payments."""
 
 import sys
+from typing import Any
 
 import numpy
 import pandas
@@ -10,16 +11,16 @@ from sklearn.metrics import make_scorer
 from sklearn.model_selection import TunedThresholdClassifierCV
 
 
-class GivenScores(ClassifierMixin, BaseEstimator):
-    def fit(self, scores, labels):
+class GivenScores(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    def fit(self, scores: Any, labels: Any) -> "GivenScores":
         self.classes_ = numpy.array([0, 1])
         return self
 
-    def predict_proba(self, scores):
+    def predict_proba(self, scores: Any) -> Any:
         return numpy.hstack([1 - scores, scores])
 
 
-def gain(labels, flags, amount):
+def gain(labels: Any, flags: Any, amount: Any) -> Any:
     return -(5 * flags.sum() + amount[labels > flags].sum())
 
 
