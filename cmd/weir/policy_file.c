@@ -7,6 +7,7 @@
 #include "options/layer.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <strings.h>
 
 #define FORMAT "weir-policy"
@@ -218,14 +219,35 @@ static bool save_options(const weir_options *options, json_t *saved, weir_error 
     return true;
 }
 
+/* Indented, but with each point of a curve on one line. No string holds a bare line end. */
+static bool write_readably(const char *path, const json_t *document, weir_error *error)
+{
+    char *text = weir_must(json_dumps(document, JSON_INDENT(2)));
+    weir_buffer out = {0};
+    for (const char *c = text; *c; c++) {
+        const char *next = *c == '\n' ? c + 1 + strspn(c + 1, " ") : "";
+        if (!weir_is_digit(*next) && *next != '-' && !(*next == ']' && weir_is_digit(c[-1]))) {
+            weir_buffer_add_byte(&out, *c);
+            continue;
+        }
+        if (c[-1] == ',')
+            weir_buffer_add_byte(&out, ' ');
+        c = next - 1;
+    }
+    weir_buffer_add_byte(&out, '\n');
+    bool good = weir_replace_file(path, weir_buffer_text(&out), error);
+    weir_buffer_free(&out);
+    free(text);
+    return good;
+}
+
 bool weir_policy_file_save(const char *path, const weir_options *options, const weir_policy *policy,
                            weir_error *error)
 {
     json_t *saved = json_object();
     json_t *document = json_pack("{ss si so so}", "format", FORMAT, "version", VERSION, "options",
                                  saved, "policy", weir_policy_to_json(policy));
-    bool good = save_options(options, saved, error) &&
-                weir_write_json(path, document, JSON_INDENT(2), error);
+    bool good = save_options(options, saved, error) && write_readably(path, document, error);
     json_decref(document);
     return good;
 }

@@ -97,8 +97,7 @@ static void explain_best(weir_history *history, const weir_trial *trial)
     weir_buffer close = {0};
     for (weir_method method = 0; method < WEIR_METHOD_COUNT; method++)
         if (is_close(trial, method))
-            weir_buffer_printf(&close, "%s%s", close.size ? " and " : "",
-                               weir_method_names[method]);
+            weir_buffer_printf(&close, "%s%s", close.size ? " or " : "", weir_method_names[method]);
     if (close.size)
         weir_history_note(history,
                           "It differs from %s by less than their spread, which may be noise.",

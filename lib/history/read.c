@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #define NO_ROW SIZE_MAX
+#define MOST_COSTS 1e150 /* in sum: beyond it, a variance would overflow */
 
 /* A label that came apart from its event. */
 typedef struct {
@@ -24,6 +25,7 @@ typedef struct {
     const weir_source *source; /* of the last batch */
     uint64_t lines;            /* of that source, before the batch in hand */
     uint64_t bytes;
+    double costs; /* the sum of their sizes */
 
     late_label *labels;
     size_t label_count, label_capacity;
@@ -44,17 +46,22 @@ static bool is_usable(const weir_batch *batch, size_t at, const weir_plan *plan)
     return usable;
 }
 
-static size_t add_event(weir_history *history, const weir_batch *batch, size_t at)
+static size_t add_event(reader *in, const weir_batch *batch, size_t at)
 {
     const weir_row *row = &batch->rows[at];
+    weir_history *history = in->history;
     size_t place = history->count, lane_count = history->plan->lane_count;
     *weir_history_add(history) = (weir_past){.id = row->event.id,
                                              .time = row->event.time,
                                              .labelled_at = WEIR_NO_TIME,
                                              .label = row->label};
-    weir_history_set(history, place, 0, &row->event);
-    for (size_t lane = 1; lane < lane_count; lane++)
-        weir_history_set(history, place, lane, &batch->lane_rows[at * lane_count + lane].event);
+    for (size_t lane = 0; lane < lane_count; lane++) {
+        const weir_event *event =
+            lane ? &batch->lane_rows[at * lane_count + lane].event : &row->event;
+        weir_costs costs = event->costs;
+        weir_history_set(history, place, lane, event);
+        in->costs += fabs(costs.fp) + fabs(costs.fn) + fabs(costs.tp) + fabs(costs.tn);
+    }
     return place;
 }
 
@@ -138,7 +145,7 @@ static bool take_batch(void *context, weir_batch *batch, weir_error *error)
     for (size_t i = 0; i < batch->count; i++) {
         weir_row *row = &batch->rows[i];
         bool usable = is_usable(batch, i, history->plan);
-        in->places[i] = usable ? add_event(history, batch, i) : NO_ROW;
+        in->places[i] = usable ? add_event(in, batch, i) : NO_ROW;
         if (row->kind == WEIR_ROW_LABEL)
             add_label(in, row);
         /* An event that no label can find shows as one without a label. */
@@ -243,6 +250,8 @@ bool weir_history_read(weir_history *history, const weir_archive *archive, weir_
                          in.label_count || history->errors
                              ? "no record is an event that can be used; see --score-field"
                              : "the history is empty");
+    if (good && in.costs > MOST_COSTS)
+        good = weir_fail(error, WEIR_BAD_USAGE, "the costs add up to more than %g", MOST_COSTS);
     if (good && in.label_count)
         join(history, in.labels, in.label_count);
     if (in.strange_sides)

@@ -176,9 +176,11 @@ static void add_rules(const weir_lesson *lesson, unsigned model, const tally *co
     pool->curve = weir_fit_curve(pool->fit);
 
     weir_rule rule = {.model = examples->strata.models[model].id,
-                      .curve = weir_fit_curve(pool->fit),
                       .cut = best_cut(lesson, model).base,
                       .floor = -INFINITY};
+    /* A cut needs its curve only once it is live, for a budget and for --explain. */
+    if (lesson->held_out == WEIR_NO_FOLD)
+        rule.curve = weir_fit_curve(pool->fit);
     weir_policy_add(policies[WEIR_TUNER_THRESHOLD], rule);
     rule.curve = weir_fit_curve(pool->fit);
     if (!weir_goal_needs_cut(settings->goal, settings->priced))

@@ -281,6 +281,7 @@ def test_bad_records_are_named_and_the_rest_used(weir):
         (("--save", "p.json"), pairs((0.5, 1)), "only one class"),
         (("--save", "p", "--report", "./p"), [], "the same file"),
         (("--objective", "cost"), [], "needs --cost-fp"),
+        (("--cost-fp", 1e308, "--cost-fn", 1), pairs((0.5, 1)), "add up to more than"),
         (("kafka:scored",), [], "files or stdin"),
     ],
 )
@@ -413,6 +414,13 @@ def test_the_plain_cut_can_be_saved_too(weir):
     assert found["recommended"] == saved(weir)["policy"]["evidence"]["method"] == "default"
     run = weir("--policy-file", "p.json", stdin=pairs((0.5, None), (0.49, None)))
     assert run.decisions == ["flag", "pass"]
+
+
+def test_a_saved_curve_has_a_point_on_each_line(weir):
+    tune(weir, history(500), *COSTS, "--tuner", "calibrate", "--save", "p.json")
+    lines = [line.strip(" ,") for line in (weir.folder / "p.json").read_text().splitlines()]
+    points = [json.loads(line) for line in lines if line.startswith("[")]
+    assert points == saved(weir)["policy"]["rules"][0]["curve"] != []
 
 
 def test_live_retuning_starts_from_the_saved_policy(weir):
