@@ -165,6 +165,9 @@ static void explain(weir_history *history, const stage *on, const json_t *policy
                           weir_learner_state(on->learner),
                           json_string_value(json_object_get(policy, "reason")));
     }
+    if (settings->priced && on->outcomes[0].cost < on->outcomes[HINDSIGHT].cost)
+        weir_history_note(history,
+                          "Hindsight is one fixed policy, so it can lose where scores drift.");
     if (settings->budget.share > 0 || settings->budget.period.length)
         weir_history_note(history, "Hindsight is not held to --budget.");
 }
