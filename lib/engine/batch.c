@@ -503,6 +503,8 @@ void weir_batch_scan(weir_batch *batch, const weir_reading *reading)
     batch->sifted[WEIR_PASS] = batch->sifted[WEIR_FLAG] = 0;
     batch->sifted_cost = 0;
     batch->texts.size = batch->advice.size = 0;
+    /* Even an empty batch has `rows`, since C allows no arithmetic on NULL. */
+    batch->rows = weir_grow(batch->rows, &batch->capacity, 1, sizeof *batch->rows);
     if (batch->messages)
         scan_messages(batch, reading);
     else if (batch->cut != WEIR_CUT_MORE)

@@ -303,7 +303,8 @@ bool weir_engine_run(weir_engine *engine, weir_routes routes, weir_controls cont
     bool fine = !engine->durable || checkpoint(engine, true, error);
     while (fine && !engine->ended)
         fine = reload_if_asked(engine, error) && run_pipeline(engine, error);
-    weir_batch after = {.last = true};
+    weir_row none;
+    weir_batch after = {.last = true, .rows = &none};
     fine = fine && linger(engine, &after, error) && conclude(engine, &after, error) &&
            judge_the_run(engine, error);
     if (after.extra)
