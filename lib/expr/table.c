@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "base/random.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -16,6 +15,7 @@
 typedef struct {
     char *key; /* NULL: the place is free */
     size_t size;
+    uint64_t mark; /* which alone tells a short key from others of its size */
     double number;
 } entry;
 
@@ -24,6 +24,7 @@ struct weir_table {
     char *name;
     entry *entries;
     size_t mask;
+    int shift; /* that leaves as many of a word's top bits as the mask has */
 };
 
 /*
@@ -49,13 +50,19 @@ bool weir_same_value(weir_text a, weir_text b)
     return weir_text_equal(a, b) || weir_text_equal(plain_form(a, one), plain_form(b, other));
 }
 
-static inline entry *place_of(const weir_table *table, weir_text key)
+static inline uint64_t mark_of(weir_text key)
 {
-    uint64_t hash = key.size <= WEIR_SHORT_TEXT ? weir_mix(weir_text_word(key))
-                                                : XXH3_64bits(key.data, key.size);
-    for (size_t at = (size_t)hash;; at++) {
+    return key.size <= WEIR_SHORT_TEXT ? weir_text_word(key) : XXH3_64bits(key.data, key.size);
+}
+
+__attribute__((always_inline)) static inline entry *place_of(const weir_table *table, weir_text key)
+{
+    uint64_t mark = mark_of(key);
+    for (size_t at = (size_t)(mark * UINT64_C(0x9e3779b97f4a7c15) >> table->shift);; at++) {
         entry *place = &table->entries[at & table->mask];
-        if (!place->key || weir_text_equal((weir_text){place->key, place->size}, key))
+        if (!place->key ||
+            (place->mark == mark && place->size == key.size &&
+             (key.size <= WEIR_SHORT_TEXT || !memcmp(place->key, key.data, key.size))))
             return place;
     }
 }
@@ -64,8 +71,8 @@ static void add_if_new(weir_table *table, weir_text key, const json_t *number)
 {
     entry *place = place_of(table, key);
     if (!place->key)
-        *place =
-            (entry){weir_must(strndup(key.data, key.size)), key.size, json_number_value(number)};
+        *place = (entry){weir_must(strndup(key.data, key.size)), key.size, mark_of(key),
+                         json_number_value(number)};
 }
 
 weir_table *weir_table_new(weir_text name, const json_t *entries)
@@ -74,8 +81,9 @@ weir_table *weir_table_new(weir_text name, const json_t *entries)
     while (places < 4 * json_object_size(entries))
         places *= 2;
     weir_table *table = weir_alloc(1, sizeof *table);
-    *table = (weir_table){weir_must(strndup(name.data, name.size)),
-                          weir_alloc(places, sizeof(entry)), places - 1};
+    *table =
+        (weir_table){weir_must(strndup(name.data, name.size)), weir_alloc(places, sizeof(entry)),
+                     places - 1, __builtin_clzll(places - 1)};
 
     json_t *object = (json_t *)entries, *number; /* jansson has no iterator over a const */
     const char *key;
