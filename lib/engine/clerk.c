@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #define LOOK_AHEAD 12          /* entries between a hint to the keeper and its use */
-#define NAMES_KEPT 4096        /* keys whose names the ledger is known to have */
+#define NAMES_KEPT 32768       /* keys whose names the ledger is known to have */
 #define AGES (3650 * WEIR_DAY) /* a label this far from the events has a stand-in for a time */
 #define RUN 64                 /* rows that are judged at once */
 
