@@ -139,6 +139,15 @@ def test_labels_from_a_topic_join_events_from_a_file(weir, kafka, job):
     history.check_stats(weir(path, *labels, *COSTS, stats=True).stats)
 
 
+def test_a_state_uses_each_label_of_a_topic_once(weir, kafka, job):
+    history = History.of(10_000, days=20)
+    kafka.produce(job.labels, history.labels)
+    path = weir.write("events.jsonl", history.events)
+    labels = ("-b", kafka.address, "--labels", f"kafka:{job.labels}", "-e", "--horizon", "2d")
+    for _ in range(2):
+        history.check_stats(weir(path, *labels, *COSTS, "--state", "state", stats=True).stats)
+
+
 def test_labels_from_a_file_join_events_from_a_topic(weir, kafka, job):
     history = History.of(40_000, days=100)
     kafka.produce(job.events, history.events)
