@@ -10,6 +10,7 @@
 
 #define LOOK_AHEAD 12          /* entries between a hint to the keeper and its use */
 #define NAMES_KEPT 32768       /* keys whose names the ledger is known to have */
+#define CATCH_UP_STEPS 256     /* in a horizon */
 #define AGES (3650 * WEIR_DAY) /* a label this far from the events has a stand-in for a time */
 #define RUN 64                 /* rows that are judged at once */
 
@@ -34,6 +35,7 @@ struct weir_clerk {
     weir_label_queue *queue;
     weir_time labels_until; /* all labels up to this time have left the queue */
     weir_label_news news;
+    bool events_ended;
     weir_time watermark; /* the last that the keeper was told of */
 
     weir_batch *batch; /* the one in hand, and the row before which a report belongs */
@@ -123,15 +125,13 @@ static bool is_stand_in(const weir_clerk *clerk, weir_time time)
            llabs(time - now) > AGES && llabs(time - now) > clerk->clock.leap;
 }
 
-static inline void take_labels(weir_clerk *clerk, weir_time until)
+static inline void take_up_to(weir_clerk *clerk, weir_time until)
 {
     weir_label_queue *queue = clerk->queue;
-    if (until > clerk->labels_until)
-        clerk->labels_until = until;
     for (; queue && queue->first < queue->count; queue->first++) {
         weir_queued_label item = queue->items[queue->first];
         weir_time time = weir_queued_time(item);
-        if (time > clerk->labels_until)
+        if (time > until)
             break;
         if (queue->first + LOOK_AHEAD < queue->count)
             expect(clerk, queue->items[queue->first + LOOK_AHEAD].id);
@@ -145,23 +145,62 @@ static inline void take_labels(weir_clerk *clerk, weir_time until)
     }
 }
 
-/*
- * Labels may be used ahead of idle events, so the events hold the watermark too. So do labels in
- * the queue, or it would expire the very events that they are for.
- */
+static inline void take_labels(weir_clerk *clerk, weir_time until)
+{
+    if (until > clerk->labels_until)
+        clerk->labels_until = until;
+    take_up_to(clerk, clerk->labels_until);
+}
+
+static inline bool is_vouched_for(const weir_clock *clock)
+{
+    return clock->jumps > 1 || clock->believed > 1;
+}
+
+/* A lone first time may be wild, and is then not to make every label due. */
+static bool may_be_wild(const weir_clerk *clerk)
+{
+    const weir_label_queue *queue = clerk->queue;
+    if (is_vouched_for(&clerk->clock) || queue->first == queue->count)
+        return false;
+    weir_time oldest = weir_queued_time(queue->items[queue->first]);
+    return oldest > WEIR_AT_ONCE && oldest + clerk->clock.leap < clerk->clock.now;
+}
+
+static bool needs_watermark(const weir_clerk *clerk)
+{
+    return clerk->desk.labels && weir_labels_are_live(clerk->desk.labels) &&
+           clerk->timing != TIMING_ARRIVAL;
+}
+
+/* Labels may be used ahead of idle events, so the events hold the watermark too. */
 static void note_watermark(weir_clerk *clerk, weir_time events)
 {
     weir_time labels = clerk->news.watermark == WEIR_NO_TIME ? events : clerk->news.watermark;
     weir_time watermark = labels < events ? labels : events;
-    const weir_label_queue *queue = clerk->queue;
-    if (!clerk->desk.labels || !weir_labels_are_live(clerk->desk.labels) ||
-        clerk->timing == TIMING_ARRIVAL)
+    if (!needs_watermark(clerk))
         watermark = WEIR_END_OF_TIME; /* an earlier run may have left one */
-    else if (queue->first < queue->count &&
-             weir_queued_time(queue->items[queue->first]) < watermark)
-        watermark = weir_queued_time(queue->items[queue->first]);
     if (watermark != clerk->watermark && watermark != WEIR_NO_TIME)
         note_moment(clerk, WEIR_ENTRY_WATERMARK, clerk->watermark = watermark);
+}
+
+/*
+ * The watermark follows a backlog of labels step by step. Ahead of them it would expire the very
+ * events that they are for, and in one leap behind them it would look like a feed that had stopped.
+ */
+static void take_overdue(weir_clerk *clerk, weir_time events)
+{
+    const weir_label_queue *queue = clerk->queue;
+    weir_time due = clerk->events_ended ? WEIR_END_OF_TIME : clerk->clock.now;
+    while (needs_watermark(clerk) && queue->first < queue->count) {
+        weir_time oldest = weir_queued_time(queue->items[queue->first]);
+        if (oldest > due || may_be_wild(clerk))
+            break;
+        note_watermark(clerk, oldest < events ? oldest : events);
+        weir_time step = oldest + clerk->clock.leap / CATCH_UP_STEPS;
+        take_up_to(clerk, step < due ? step : due);
+    }
+    note_watermark(clerk, events);
 }
 
 static bool collect_labels(weir_clerk *clerk, weir_time until, weir_error *error)
@@ -247,8 +286,8 @@ static inline void advance(weir_clerk *clerk, const weir_row *row, weir_entry_ki
     weir_clock *clock = &clerk->clock;
     weir_clock_see(
         clock, &(weir_entry){.kind = (uint8_t)kind, .id = row->event.id, .time = row->event.time});
-    if (clock->jumps <= 1 && clock->believed <= 1)
-        return; /* nothing vouches for the first time yet */
+    if (!is_vouched_for(clock))
+        return;
     take_labels(clerk, clock->now);
     pass_time(clerk, clock->now);
 }
@@ -358,23 +397,21 @@ bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error)
         return false;
 
     weir_time now = clerk->clock.now;
-    weir_time events = last != WEIR_NO_TIME ? last : now;
-    note_watermark(clerk, events);
-    bool idle = batch->count == 0 && now != WEIR_NO_TIME && !clerk->desk.events_can_wait &&
-                clerk->desk.labels && weir_labels_are_live(clerk->desk.labels);
+    weir_time events = clerk->events_ended ? WEIR_END_OF_TIME : last != WEIR_NO_TIME ? last : now;
+    take_overdue(clerk, events);
     if (clerk->timing == TIMING_ARRIVAL)
         tick(clerk, batch);
     else
-        take_labels(clerk, idle ? now + clerk->clock.leap : WEIR_AT_ONCE);
-    if (idle)
-        clerk->labels_until = now;
+        take_labels(clerk, WEIR_AT_ONCE);
+    bool idle = batch->count == 0 && now != WEIR_NO_TIME && !clerk->desk.events_can_wait;
+    if (idle && needs_watermark(clerk) && !may_be_wild(clerk))
+        take_up_to(clerk, now + clerk->clock.leap);
 
     for (; clerk->row < batch->count; clerk->row++) {
         if (clerk->row + LOOK_AHEAD < batch->count)
             expect(clerk, batch->rows[clerk->row + LOOK_AHEAD].event.id);
         take_row(clerk, &batch->rows[clerk->row]);
     }
-    note_watermark(clerk, events);
     return true;
 }
 
@@ -389,11 +426,12 @@ bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, bool sparing, weir_
     clerk->row = batch->count;
     if (!collect_labels(clerk, WEIR_NO_TIME, error))
         return false;
+    clerk->events_ended = true;
     bool had_events = clerk->desk.events_can_wait || clerk->origin != WEIR_NO_TIME;
     bool spares = sparing && had_events && clerk->clock.now != WEIR_NO_TIME &&
                   !clerk->desk.plan->lanes[0].settings.horizon.in_events;
+    take_overdue(clerk, WEIR_END_OF_TIME);
     take_labels(clerk, spares ? clerk->clock.now + clerk->clock.leap : WEIR_END_OF_TIME);
-    note_watermark(clerk, WEIR_END_OF_TIME);
     return true;
 }
 

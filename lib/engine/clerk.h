@@ -32,8 +32,8 @@ bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error);
 bool weir_clerk_has_all_labels(const weir_clerk *clerk);
 
 /*
- * The events have ended: uses the labels that are left. With `sparing` it leaves those that are too
- * late for any event so far, which would take the clock past the events of a later run.
+ * The events have ended: uses the labels that have come. With `sparing` it leaves those that are
+ * too late for any event so far, which would take the clock past the events of a later run.
  */
 bool weir_clerk_finish(weir_clerk *clerk, weir_batch *batch, bool sparing, weir_error *error);
 

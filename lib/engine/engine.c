@@ -169,8 +169,7 @@ static bool decide(void *context, weir_batch *batch, weir_error *error)
     if (batch->last && !is_stopping(engine)) {
         engine->lingers = !batch->messages && !weir_clerk_has_all_labels(engine->clerk);
         engine->finished = !engine->lingers;
-        if (engine->finished &&
-            !weir_clerk_finish(engine->clerk, batch, may_resume_labels(engine), error))
+        if (!weir_clerk_finish(engine->clerk, batch, may_resume_labels(engine), error))
             return false;
     }
     if (engine->job.watch && engine->job.keeper)

@@ -36,7 +36,8 @@ typedef struct {
     weir_input *input;
     weir_faults faults;
     uint64_t lines;
-    mark before; /* of a file */
+    weir_time disorder; /* how far its times have run backward of late */
+    mark before;        /* of a file */
     mark reached;
     bool recognised; /* it begins with the labels that it had before */
     pthread_t thread;
@@ -170,24 +171,29 @@ static void add_rows(feed *self, const weir_batch *batch)
 }
 
 /*
- * A pipe tells nothing of what is still to come, so its last read stands in. That bounds nothing if
- * it runs backward, or is a backlog with no times.
+ * A pipe tells nothing of what is still to come, so its last read stands in: later labels are taken
+ * to be at most twice as far out of order. A backlog that runs backward, or has no times, bounds
+ * nothing.
  */
 static void follow_times(feed *self, const weir_batch *batch)
 {
     weir_time first = WEIR_NO_TIME;
-    weir_time least = WEIR_END_OF_TIME;
+    weir_time newest = WEIR_AT_ONCE;
+    self->disorder -= batch->count ? self->disorder / 2 : 0;
     for (const weir_row *row = batch->rows; row < batch->rows + batch->count; row++) {
         if (row->kind != WEIR_ROW_LABEL)
             continue;
-        self->latest = row->event.time == WEIR_NO_TIME ? WEIR_END_OF_TIME : row->event.time;
+        weir_time time = row->event.time;
+        self->latest = time == WEIR_NO_TIME ? WEIR_END_OF_TIME : time;
         first = first == WEIR_NO_TIME ? self->latest : first;
-        least = self->latest < least ? self->latest : least;
+        newest = time > newest ? time : newest;
+        if (time != WEIR_NO_TIME && newest - time > self->disorder)
+            self->disorder = newest - time;
     }
-    bool backlog = batch->count >= BACKLOG;
-    if (first == WEIR_NO_TIME || (backlog && (first > self->latest || least == WEIR_END_OF_TIME)))
+    bool timeless = self->latest == WEIR_END_OF_TIME;
+    if (first == WEIR_NO_TIME || (batch->count >= BACKLOG && (timeless || first > self->latest)))
         return;
-    self->bound = least;
+    self->bound = timeless ? WEIR_END_OF_TIME : self->latest - 2 * self->disorder;
     self->bound_at = self->heard;
 }
 
@@ -276,6 +282,13 @@ static bool start_feed(feed *self, weir_error *error)
            weir_fail(error, WEIR_IO_FAILED, "cannot start a thread: %s", strerror(cause));
 }
 
+static bool is_well(const weir_labels *all, weir_error *error)
+{
+    if (all->failed)
+        *error = all->error;
+    return !all->failed;
+}
+
 static bool is_pouring(const weir_labels *all, weir_time start)
 {
     weir_time now = weir_steady_clock();
@@ -287,7 +300,7 @@ static bool is_pouring(const weir_labels *all, weir_time start)
     return false;
 }
 
-static void finish_opening(weir_labels *all)
+static bool finish_opening(weir_labels *all, weir_error *error)
 {
     weir_time start = weir_steady_clock();
     pthread_mutex_lock(&all->lock);
@@ -296,8 +309,10 @@ static void finish_opening(weir_labels *all)
     for (const feed *self = all->feeds; self < all->feeds + all->count; self++)
         all->live |= !self->ended || !is_history(self);
     all->opening = false;
+    bool fine = is_well(all, error);
     pthread_mutex_unlock(&all->lock);
     weir_label_queue_sort(&all->queue);
+    return fine;
 }
 
 weir_labels *weir_labels_open(weir_label_settings settings, weir_error *error)
@@ -314,19 +329,19 @@ weir_labels *weir_labels_open(weir_label_settings settings, weir_error *error)
     pthread_mutex_init(&all->lock, NULL);
     pthread_cond_init(&all->changed, NULL);
 
-    while (all->count < sources.count) {
+    bool fine = true;
+    while (fine && all->count < sources.count) {
         weir_sources one = {sources.sources + all->count, 1, sources.format, sources.formats};
         feed *self = &all->feeds[all->count++];
         *self = (feed){
             .all = all, .source = one.sources[0], .latest = WEIR_NO_TIME, .bound = WEIR_NO_TIME};
         self->input = weir_input_new(one, &settings.plan->labels.shape);
-        if (!start_feed(self, error)) {
-            weir_labels_close(all);
-            return NULL;
-        }
+        fine = start_feed(self, error);
     }
-    finish_opening(all);
-    return all;
+    if (fine && finish_opening(all, error))
+        return all;
+    weir_labels_close(all);
+    return NULL;
 }
 
 void weir_labels_close(weir_labels *labels)
@@ -408,14 +423,12 @@ bool weir_labels_collect(weir_labels *labels, weir_time origin, weir_time until,
     labels->errors = labels->incoming.count = 0;
     json_object_update(labels->marks, labels->incoming_marks);
     json_object_clear(labels->incoming_marks);
-    bool failed = labels->failed;
-    if (failed)
-        *error = labels->error;
+    bool fine = is_well(labels, error);
     pthread_cond_broadcast(&labels->changed);
     pthread_mutex_unlock(&labels->lock);
 
     weir_label_queue_sort(queue);
-    return !failed;
+    return fine;
 }
 
 void weir_labels_wait(weir_labels *labels)

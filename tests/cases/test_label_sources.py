@@ -46,6 +46,7 @@ def test_a_label_pipe_that_starts_late(weir, labels, order, source):
     words = " ".join(map(str, JOIN))
     run = weir.shell(f"weir {words} {source} --labels <(sleep 1.3; cat labels) --stats -")
     assert run.records[-1]["labels"] == ALL_MATCHED
+    assert order != "in order" or run.stderr == ""
 
 
 @pytest.mark.parametrize("order", ORDERS)
@@ -117,3 +118,28 @@ def test_a_label_pipe_of_an_earlier_run_holds_nothing_back(weir):
     assert live.wait() == 0
     weir.write("second", events[3:])
     assert weir(*job, "first", "second", stats=True).stats["pending"] == 7
+
+
+def test_labels_count_as_they_come_once_the_events_have_ended(weir):
+    events = weir.write("events", [{"id": i, "ts": START + i, "score": 0.9} for i in range(3)])
+    live = weir.start(*JOIN, events, "--labels", "-", "--stats", "-", "--stats-every", "1h")
+    live.send([{"id": i, "ts": START + 2000 * (i + 1), "label": 1} for i in range(2)])
+    assert live.receive()["labels"]["matched"] == 1
+    live.terminate()
+    assert live.receive()["labels"]["matched"] == 2
+
+
+def test_a_pipe_that_holds_no_labels_spares_the_old_output(weir, labels):
+    old = weir.write("out", "old")
+    weir(*JOIN[:4], "events", "--labels", "-", "-o", old, stdin=b"\x1f\x8b\x08", exit=2)
+    assert old.read_text() == "old"
+
+
+def test_a_wild_first_time_uses_up_no_labels(weir, labels):
+    events = stream()[0]
+    weir.write("events", [{**events[0], "ts": 4_102_444_800}, *events[1:]])
+    weir.write("labels", labels)
+    words = " ".join(map(str, JOIN))
+    slowly = "(head -1 events; sleep 0.5; tail -n +2 events)"
+    run = weir.shell(f"{slowly} | weir {words} --labels <(cat labels) --stats -")
+    assert run.records[-1]["labels"] == ALL_MATCHED

@@ -57,13 +57,20 @@ static bool overwrites(const char *sink, const char *input)
     return weir_file_overlaps(sink, input, false);
 }
 
+static const char *best_name(const char *input, const char *sink)
+{
+    if (strcmp(input, "-") != 0)
+        return input;
+    return strcmp(sink, "-") != 0 ? sink : "the file on stdin";
+}
+
 bool weir_spares(const char *sink, weir_strings inputs, weir_error *error)
 {
     for (size_t i = 0; i < inputs.count; i++)
         if (inputs.items[i] && overwrites(sink, inputs.items[i]))
             return weir_fail(error, WEIR_BAD_USAGE,
                              "%s is both an input and an output, and weir will not write over it",
-                             strcmp(inputs.items[i], "-") == 0 ? sink : inputs.items[i]);
+                             best_name(inputs.items[i], sink));
     return true;
 }
 
