@@ -238,7 +238,7 @@ static bool next_item(cursor *in, msgpack_object_type type, msgpack_object *item
     msgpack_unpacked_init(&unpacked);
     int result = msgpack_unpack_next(&unpacked, in->batch.data, in->batch.size, &in->offset);
     if (result == MSGPACK_UNPACK_NOMEM_ERROR)
-        weir_must(NULL); /* and not "damaged" */
+        weir_must(NULL);   /* and not "damaged" */
     *item = unpacked.data; /* a binary points into the batch */
     msgpack_unpacked_destroy(&unpacked);
     return result > 0;

@@ -262,12 +262,12 @@ static double invent(oracle *o, int depth, int least)
                      {"<=", 4},   {">", 4},     {">=", 4},   {"+", 5},  {"-", 5},
                      {"*", 6},    {"/", 6},     {"not ", 3}, {"-", 7}};
     enum {
-        OR,
-        AND,
-        EQUAL,
-        UNEQUAL,
+        OR = 0,
+        AND = 1,
+        EQUAL = 2,
+        UNEQUAL = 3,
         DIVIDE = 11,
-        NOT
+        NOT = 12
     };
     size_t pick = weir_random_below(&o->random, WEIR_COUNT(operators) + 6);
     if (!depth || pick >= WEIR_COUNT(operators) + 4)
