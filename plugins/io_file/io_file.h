@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/io.h"
+#include "engine/sniff.h"
 
 /* A regular file is checked, but not opened until it is read: a run may have thousands. */
 weir_source *weir_file_source(const char *name, weir_error *error);
@@ -16,6 +17,12 @@ typedef enum {
 int weir_file_standard(const char *name);
 
 weir_sink *weir_file_sink(const char *name, weir_file_mode mode, weir_error *error);
+
+/*
+ * If the file holds one of these formats that has no line ends, its first write takes the place of
+ * any half record at its end. That is no sooner, so that a run which is refused changes nothing.
+ */
+void weir_file_sink_mends(weir_sink *sink, weir_formats formats, const weir_shape *shape);
 
 /* Whether a sink could be opened, once `folder`, which may be NULL, has been made. Makes nothing.
  */

@@ -1,7 +1,9 @@
 #include "io_file/io_file.h"
 
+#include "base/log.h"
 #include "base/memory.h"
 #include "engine/progress.h"
+#include "io_file/tail.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,6 +24,8 @@ typedef struct {
     bool tracked;
     bool listed; /* its folder has been synced */
     char *path;
+    const weir_format *to_mend; /* what it holds, until the first write; or NULL */
+    const weir_shape *shape;
     char opening[SAMPLE_SIZE];
 } file_sink;
 
@@ -32,9 +36,35 @@ static bool fail(const char *name, weir_error *error)
                      name, strerror(errno));
 }
 
+void weir_file_sink_mends(weir_sink *sink, weir_formats formats, const weir_shape *shape)
+{
+    file_sink *self = (file_sink *)sink;
+    if (sink->opening.size == 0)
+        return;
+    const char *key = shape->fields.items[shape->key_slot].name;
+    const weir_format *held =
+        weir_format_named(formats, weir_sniff_format(sink->opening, true, key));
+    self->to_mend = held && !held->has_lines ? held : NULL;
+    self->shape = shape;
+}
+
+static bool mend(file_sink *self, weir_error *error)
+{
+    size_t torn = weir_file_torn_tail(self->path, self->to_mend, self->shape);
+    self->to_mend = NULL;
+    if (torn == 0)
+        return true;
+    weir_log(WEIR_LOG_WARNING, "%s ends in half a record; going on in place of those %zu bytes",
+             self->sink.name, torn);
+    off_t whole = lseek(self->descriptor, -(off_t)torn, SEEK_END);
+    return (whole >= 0 && ftruncate(self->descriptor, whole) == 0) || fail(self->sink.name, error);
+}
+
 static bool write_all(weir_sink *sink, weir_text bytes, weir_error *error)
 {
-    const file_sink *self = (file_sink *)sink;
+    file_sink *self = (file_sink *)sink;
+    if (self->to_mend && !mend(self, error))
+        return false;
     while (bytes.size) {
         ssize_t size = write(self->descriptor, bytes.data, bytes.size);
         if (size >= 0)

@@ -1,6 +1,7 @@
 #include "run/run.h"
 
 #include "engine/progress.h"
+#include "formats.h"
 #include "io_file/io_file.h"
 
 #define STATS (WEIR_MAX_SINKS - 1)
@@ -121,6 +122,8 @@ static weir_sink *open_sink(weir_run *run, const outputs *all, size_t place, wei
         return NULL;
     weir_sink *sink = weir_topic_of(name) ? weir_kafka_sink(run->kafka, weir_topic_of(name), error)
                                           : weir_file_sink(name, mode, error);
+    if (sink && mode == WEIR_FILE_APPEND && place != STATS && is_file(name))
+        weir_file_sink_mends(sink, weir_all_formats, &run->plan->events.shape);
     if (sink) {
         run->sink_names[run->sink_count] = name;
         run->sinks[run->sink_count++] = sink;
