@@ -27,6 +27,7 @@ struct weir_engine {
     /* The ordered stage's. */
     weir_faults faults;
     weir_bookmark *bookmarks;
+    uint64_t earlier_errors; /* of the job's earlier runs, so that it ends as if it had only one */
     uint64_t unsaved_rows;
     weir_time saved_at;
     bool advanced; /* the job has decided some of its input, in this run or before */
@@ -44,7 +45,8 @@ static bool deliver(void *context, weir_error *error)
 
 static uint64_t errors_of(const weir_engine *engine)
 {
-    return engine->faults.errors + weir_clerk_count(engine->clerk).label_errors;
+    return engine->earlier_errors + engine->faults.errors +
+           weir_clerk_count(engine->clerk).label_errors;
 }
 
 /* A run with no --labels hands on what earlier ones have used. */
@@ -128,7 +130,10 @@ static void review(weir_engine *engine, weir_batch *batch)
     weir_faults_report(&engine->faults, batch, bookmark->lines);
     batch->count = count;
 
-    engine->advanced |= batch->cut != WEIR_CUT_MORE;
+    if (!engine->advanced && batch->cut != WEIR_CUT_MORE) {
+        engine->advanced = true;
+        engine->earlier_errors = 0; /* more input for a finished job makes a new one */
+    }
     engine->ended = batch->last;
     bookmark->place = batch->end;
     bookmark->lines += batch->lines;
@@ -318,14 +323,15 @@ static bool resume(weir_engine *engine, const json_t *progress, weir_error *erro
     weir_sources events = engine->job.events;
     if (!weir_progress_bookmarks(progress, events, engine->bookmarks, error))
         return false;
-    if (!weir_progress_finished(progress) && weir_progress_knows(progress, events)) {
-        engine->faults.errors = (uint64_t)json_integer_value(json_object_get(progress, "errors"));
+    if (!weir_progress_finished(progress) && weir_progress_knows(progress, events))
         engine->advanced = weir_progress_advanced(progress);
-    }
 
     weir_place *places = weir_alloc(events.count, sizeof *places);
-    for (size_t i = 0; i < events.count; i++)
+    for (size_t i = 0; i < events.count; i++) {
         places[i] = engine->bookmarks[i].place;
+        if (engine->bookmarks[i].errors > engine->earlier_errors)
+            engine->earlier_errors = engine->bookmarks[i].errors;
+    }
     bool fine = weir_input_resume(engine->input, places, error);
     free(places);
     return fine;

@@ -82,19 +82,19 @@ bool weir_progress_bookmarks(const json_t *progress, weir_sources sources, weir_
     json_t *input = NULL;
     json_array_foreach(json_object_get(progress, "inputs"), at, input)
     {
-        json_int_t offset = 0, hash = 0, lines = 0;
+        json_int_t offset = 0, hash = 0, lines = 0, errors = 0;
         int ended = 0;
         const char *name = NULL;
-        if (json_unpack(input, "{s:s, s:I, s:I, s:I, s:b}", "name", &name, "offset", &offset,
-                        "hash", &hash, "lines", &lines, "ended", &ended))
+        if (json_unpack(input, "{s:s, s:I, s:I, s:I, s:I, s:b}", "name", &name, "offset", &offset,
+                        "hash", &hash, "lines", &lines, "errors", &errors, "ended", &ended))
             return weir_fail(error, WEIR_IO_FAILED, "the state's record of its inputs is damaged");
         size_t i = 0;
         while (i < sources.count &&
                (bookmarks[i].place.offset || !is_record_of(input, sources.sources[i])))
             i++;
         if (i < sources.count)
-            bookmarks[i] =
-                (weir_bookmark){{i, (uint64_t)offset, (uint64_t)hash}, (uint64_t)lines, ended};
+            bookmarks[i] = (weir_bookmark){
+                {i, (uint64_t)offset, (uint64_t)hash}, (uint64_t)lines, (uint64_t)errors, ended};
         else if (!ended && offset > 0)
             return weir_fail(error, WEIR_BAD_USAGE,
                              "the input is not the one that the state recorded, which is part way "
@@ -112,10 +112,10 @@ static json_t *inputs_of(const weir_standing *standing)
         const weir_bookmark *bookmark = &standing->bookmarks[i];
         if (!source->path)
             continue;
-        json_t *input =
-            json_pack("{s:I, s:I, s:I, s:b}", "offset", (json_int_t)bookmark->place.offset, "hash",
-                      (json_int_t)bookmark->place.hash, "lines", (json_int_t)bookmark->lines,
-                      "ended", bookmark->ended);
+        json_t *input = json_pack(
+            "{s:I, s:I, s:I, s:I, s:b}", "offset", (json_int_t)bookmark->place.offset, "hash",
+            (json_int_t)bookmark->place.hash, "lines", (json_int_t)bookmark->lines, "errors",
+            (json_int_t)standing->errors, "ended", bookmark->ended);
         json_array_append_new(inputs, weir_progress_named(input, source->name, source->path));
     }
     weir_progress_keep(inputs, json_object_get(standing->earlier, "inputs"));
@@ -140,10 +140,10 @@ json_t *weir_progress_of(weir_standing standing)
     json_t *past = json_array();
     weir_progress_keep(past, weir_progress_outputs(standing.earlier));
     weir_progress_keep(past, weir_progress_past_outputs(standing.earlier));
-    return json_pack("{s:b, s:b, s:I, s:o, s:o*, s:o, s:o, s:o*}", "advanced", standing.advanced,
-                     "finished", standing.finished, "errors", (json_int_t)standing.errors, "inputs",
-                     inputs_of(&standing), "outputs", outputs, "past outputs", past, "clerk",
-                     standing.clerk, "labels", standing.labels);
+    return json_pack("{s:b, s:b, s:o, s:o*, s:o, s:o, s:o*}", "advanced", standing.advanced,
+                     "finished", standing.finished, "inputs", inputs_of(&standing), "outputs",
+                     outputs, "past outputs", past, "clerk", standing.clerk, "labels",
+                     standing.labels);
 }
 
 bool weir_progress_advanced(const json_t *progress)

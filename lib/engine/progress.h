@@ -8,6 +8,7 @@
 typedef struct {
     weir_place place;
     uint64_t lines;
+    uint64_t errors; /* of the last job that had it among its sources */
     bool ended;
 } weir_bookmark;
 

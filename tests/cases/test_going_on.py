@@ -44,6 +44,27 @@ def test_half_a_line_from_a_crash_spoils_no_other(weir):
     assert out.read_text().splitlines()[1:] == ['{"sco', '{"score":0.1,"decision":"pass"}']
 
 
+@pytest.mark.parametrize("lost", [0, 1, 14, 23])
+@pytest.mark.parametrize("count", [1, 30_000])
+def test_half_a_messagepack_record_spoils_no_other(weir, count, lost):
+    event, decided = b"\x81\xa5score\x01", b"\x82\xa5score\x01\xa8decision\xa4flag"
+    weir(*JOB, "-o", "out", stdin=event * (count + 1))
+    out = weir.write("out", (decided * (count + 1))[: -lost or None])
+    log = weir(*JOB, "-o", "out", stdin=event).stderr
+    assert out.read_bytes() == decided * (count + 2 - -(-lost // len(decided)))
+    assert ("half a record" in log) == (lost > 0)
+
+
+def test_a_finished_job_exits_as_it_did(weir):
+    bad, good = weir.write("bad", ["oops", {"score": 0.9}]), weir.write("good", {"score": 0.9})
+    for _ in range(3):
+        assert "1 record could not" in weir(*JOB, bad, exit=1).stderr
+        weir(*JOB, good)
+    weir.write("bad", ["oops", {"score": 0.9}, {"score": 0.1}])
+    assert weir(*JOB, bad).decisions == ["pass"]
+    weir(*JOB, bad)
+
+
 def test_any_finished_job_may_be_run_again(weir):
     for day in "abcabc":
         weir(*JOB, weir.write(day, {"score": 0.9}), "-o", f"{day}.out")
