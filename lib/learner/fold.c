@@ -283,10 +283,11 @@ void weir_lane_event(weir_learner_lane *lane, const weir_entry *entry, weir_time
 void weir_lane_name(weir_learner_lane *lane, const weir_entry *entry)
 {
     weir_strata *strata = &lane->state.strata;
-    char *name = entry->kind == WEIR_ENTRY_MODEL
-                     ? strata->models[model_slot(lane, entry->id)].name
-                     : strata->segments[weir_strata_segment(strata, entry->id)].name;
-    memcpy(name, entry->name, WEIR_NAME_SIZE - 1);
+    if (entry->kind == WEIR_ENTRY_MODEL)
+        weir_strata_name_model(strata, entry->id, entry->name);
+    else
+        memcpy(strata->segments[weir_strata_segment(strata, entry->id)].name, entry->name,
+               WEIR_NAME_SIZE - 1);
 }
 
 /* The clock has its first time, or has taken a wild first time back. */

@@ -4,6 +4,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* A model has gone quiet after this many events of others, or after this long. */
@@ -43,6 +45,37 @@ unsigned weir_strata_find_model(const weir_strata *strata, uint64_t id)
     return WEIR_MAX_MODELS;
 }
 
+/* WEIR_MODEL_NAMES if it is not there. */
+static size_t find_name(const weir_strata *strata, uint64_t id)
+{
+    size_t at = 0;
+    while (at < WEIR_MODEL_NAMES && strata->model_names[at].id != id)
+        at++;
+    return at;
+}
+
+/* One whose name has left the ring goes by its hash, as in `weir policy show`. */
+static void recall_name(const weir_strata *strata, weir_model *model)
+{
+    size_t at = find_name(strata, model->id);
+    if (at < WEIR_MODEL_NAMES)
+        memcpy(model->name, strata->model_names[at].name, sizeof model->name);
+    else if (model->id)
+        snprintf(model->name, sizeof model->name, "#%" PRIx64, model->id);
+}
+
+void weir_strata_name_model(weir_strata *strata, uint64_t id, const char *name)
+{
+    size_t at = find_name(strata, id);
+    if (at == WEIR_MODEL_NAMES)
+        at = strata->models_named++ % WEIR_MODEL_NAMES;
+    strata->model_names[at].id = id;
+    memcpy(strata->model_names[at].name, name, WEIR_NAME_SIZE - 1);
+    unsigned slot = weir_strata_find_model(strata, id);
+    if (slot < WEIR_MAX_MODELS)
+        recall_name(strata, &strata->models[slot]);
+}
+
 static unsigned quiet_model(const weir_strata *strata, int64_t sequence, weir_time now)
 {
     const weir_model *stalest = strata->models;
@@ -61,6 +94,7 @@ unsigned weir_strata_add_model(weir_strata *strata, uint64_t id, int64_t sequenc
     if (slot < WEIR_MAX_MODELS) {
         strata->models[slot] =
             (weir_model){.id = id, .since = sequence, .last_event = sequence, .last_time = now};
+        recall_name(strata, &strata->models[slot]);
     } else if (!strata->models_overflowed) {
         strata->models_overflowed = true;
         weir_log(WEIR_LOG_WARNING,

@@ -11,6 +11,8 @@
 #define WEIR_MODEL_SLOTS (WEIR_MAX_MODELS + 1)
 #define WEIR_SEGMENT_SLOTS (WEIR_MAX_SEGMENTS + 1)
 
+#define WEIR_MODEL_NAMES 512
+
 #define WEIR_RAW_SAMPLE 4096
 
 /* Segments are counted in bins this many times as wide as those of the pool. */
@@ -45,6 +47,9 @@ typedef struct {
     bool models_overflowed, segments_overflowed;
     weir_model models[WEIR_MODEL_SLOTS];
     weir_segment segments[WEIR_SEGMENT_SLOTS];
+    /* A ring of models' names. The ledger gives each once, and a model may get its slot later. */
+    weir_segment model_names[WEIR_MODEL_NAMES];
+    size_t models_named;
     uint16_t index[4 * WEIR_MAX_SEGMENTS]; /* 0, or 1 + a segment's slot */
 } weir_strata;
 
@@ -56,6 +61,9 @@ unsigned weir_strata_find_model(const weir_strata *strata, uint64_t id);
 
 /* Gives a new model a free slot, or that of a model that has gone quiet; or WEIR_MAX_MODELS. */
 unsigned weir_strata_add_model(weir_strata *strata, uint64_t id, int64_t sequence, weir_time now);
+
+/* Gives a model its name, whether or not it has a slot. */
+void weir_strata_name_model(weir_strata *strata, uint64_t id, const char *name);
 
 /*
  * Takes note of a score, and returns the bin to count it in. That is only a name: bins of different

@@ -143,3 +143,14 @@ def test_threads_change_no_byte(weir):
     one, many = (weir(*options, "--threads", count, stats=True) for count in (1, 5))
     assert one.stats["policy"]["version"] > 50
     assert (one.stdout, one.all_stats) == (many.stdout, many.all_stats)
+
+
+def test_a_model_that_comes_back_has_its_name(weir):
+    days = [f"v{day}" for day in range(40)] + ["v0"] * 200
+    lines = [
+        {"id": n, "ts": 86_400 * min(n, 40) + n, "score": 0.5, "model": model, "label": n % 2}
+        for n, model in enumerate(days)
+    ]
+    options = ("--cost-fp", 1, "--cost-fn", 3, "--model-field", "model", "--retune", "100ev")
+    fits = weir(*options, stdin=lines, stats=True).stats["policy"]["evidence"]["fits"]
+    assert [fit["model"] for fit in fits] == ["v0"]
