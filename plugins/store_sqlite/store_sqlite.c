@@ -21,6 +21,7 @@
 #include "store_sqlite/scribe.h"
 #include "store_sqlite/spill.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -36,6 +37,7 @@ typedef struct {
     weir_scribe *scribe;
     weir_join_limits limits;
     size_t lane_count;
+    weir_settings settings; /* of lane 0 */
     weir_learner *learner;
 
     json_t *resumed;  /* the progress at open */
@@ -51,15 +53,29 @@ typedef struct {
     weir_entry entries[BATCH_ENTRIES];
 } store;
 
+/* Its threshold depends on the costs, which whoever reads the history does not have. */
+static void record_policy(store *self, const weir_policy *policy)
+{
+    weir_policy *copy = weir_policy_copy(policy);
+    double threshold = weir_policy_threshold(policy, &self->settings);
+    if (!isnan(threshold)) {
+        json_t *evidence = weir_must(json_pack("{sf}", "threshold", threshold));
+        json_object_update(evidence, copy->evidence);
+        json_decref(copy->evidence);
+        copy->evidence = evidence;
+    }
+    weir_scribe_put_policy(self->scribe, copy);
+    weir_policy_free(copy);
+    self->recorded = policy->version;
+}
+
 static void take_policies(store *self)
 {
     for (size_t lane = 0; lane < self->lane_count; lane++)
         self->keeper.policies[lane] = weir_learner_policy(self->learner, lane);
     const weir_policy *policy = self->keeper.policies[0];
-    if (policy->version > self->recorded) {
-        weir_scribe_put_policy(self->scribe, policy);
-        self->recorded = policy->version;
-    }
+    if (policy->version > self->recorded)
+        record_policy(self, policy);
 }
 
 static void seal_batch(store *self)
@@ -181,6 +197,7 @@ static void reload(weir_keeper *keeper, const weir_lane_start *lanes, size_t lan
     store *self = (store *)keeper;
     weir_learner_reload(self->learner, lanes, lane_count);
     self->lane_count = lane_count;
+    self->settings = *lanes[0].settings;
     take_policies(self);
     take_snapshot(self);
     weir_lanes_encode(lanes, lane_count, &self->bytes);
@@ -348,6 +365,7 @@ weir_keeper *weir_store_open(const weir_store_settings *settings, weir_error *er
     store *self = weir_alloc(1, sizeof *self);
     self->keeper.calls = &calls;
     self->lane_count = settings->lane_count;
+    self->settings = *settings->lanes[0].settings;
     self->limits = (weir_join_limits){settings->max_memory, weir_spill_open(settings->folder)};
     if (open_store(self, settings, error))
         return &self->keeper;

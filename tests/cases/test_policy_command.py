@@ -1,6 +1,7 @@
 """weir policy, on a state folder."""
 
 import json
+import re
 from unittest.mock import ANY
 
 import pytest
@@ -41,6 +42,13 @@ def test_list_and_show_give_what_the_run_learned(weir, learned):
     table = weir("policy", "list", "--state", "state").text
     assert f"* {learned['version']}" in " ".join(table.split()) and "learning" in table
     assert "learned" in weir("policy", "show", 1, "--state", "state").text
+
+
+def test_each_version_has_its_threshold(weir):
+    run = weir(*RUN, stdin=weir("sample", "-n", 30_000).stdout)
+    logged = [float(number) for number in re.findall(r"flags from score ([^:]+):", run.stderr)]
+    listed = [each["threshold"] for each in policy(weir, "list")["versions"]]
+    assert len(listed) > 2 and listed == pytest.approx([5 / 205, *logged], rel=1e-3)
 
 
 def test_a_running_weir_obeys(weir, learned):
