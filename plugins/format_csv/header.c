@@ -1,5 +1,6 @@
 #include "format_csv/header.h"
 
+#include "base/log.h"
 #include "base/number.h"
 #include "format_csv/figure.h"
 
@@ -177,6 +178,22 @@ static weir_cut refuse(const weir_csv_search *search, weir_text text, weir_error
     return WEIR_CUT_REFUSED;
 }
 
+/* To refuse now would let speed decide what counts as a title, but a slow stream must be told. */
+static void warn_if_slow(weir_csv_search *search, weir_text text)
+{
+    if (search->warned || search->titles == 0 || search->best.names)
+        return;
+    weir_time now = weir_steady_clock();
+    search->doubted_at = search->doubted_at ? search->doubted_at : now;
+    if (now - search->doubted_at < WEIR_SECOND / 2)
+        return;
+    weir_error cause;
+    refuse(search, text, &cause);
+    weir_log(WEIR_LOG_WARNING, "waiting up to %d lines for a header: %s", MOST_TITLES,
+             cause.message);
+    search->warned = true;
+}
+
 /* CRs that lead to an LF are part of it; any other CR is a line end of its own. */
 static weir_cut take_best(weir_csv_search *search, weir_text text, bool last,
                           weir_csv_header *header, size_t *size)
@@ -208,6 +225,8 @@ weir_cut weir_csv_find_header(weir_csv_search *search, weir_text text, bool last
         search->walk = (weir_csv_walk){0};
     }
     search->settled = search->settled || settle(search, text, last);
+    if (!search->settled && !full)
+        warn_if_slow(search, text);
     weir_cut cut = WEIR_CUT_MORE;
     if (search->settled && search->best.names)
         cut = take_best(search, text, last, header, size);

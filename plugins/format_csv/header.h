@@ -1,6 +1,7 @@
 /* Finds the header row, and with it the separator and the line end, below any titles. */
 #pragma once
 
+#include "base/time.h"
 #include "format_csv/layout.h"
 
 typedef struct {
@@ -25,7 +26,9 @@ typedef struct {
     weir_csv_candidate best;   /* with no name but the key, it may yet prove to be a title */
     weir_csv_candidate widest; /* to show if there is no header */
     bool settled;
-    size_t crs; /* after `best` */
+    size_t crs;           /* after `best` */
+    weir_time doubted_at; /* by the steady clock: since when lines have come and no header */
+    bool warned;
 } weir_csv_search;
 
 /*

@@ -166,3 +166,10 @@ def test_python_reads_the_output_back(weir, seed):
     run = weir(*CUT, stdin=given.getvalue(), env={"WEIR_SIMD": path})
     wanted = [[*row, "flag" if float(row[1]) >= 0.5 else "pass"] for row in rows]
     assert [list(row.values()) for row in table(run, separator)] == wanted
+
+
+def test_a_slow_stream_is_told_at_once_that_it_lacks_the_score(weir):
+    live = weir.start("--threshold", 0.5)
+    live.send("id,risk_score\n1,0.9\n")
+    live.wait_until(lambda: "risk_score" in live.log and "--score-field" in live.log)
+    live.finish(exit=2)
