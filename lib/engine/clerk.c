@@ -181,16 +181,14 @@ static void take_row(weir_clerk *clerk, weir_row *row)
 /* Settles whether events have times of their own, and returns that of the batch's last event. */
 static weir_time look_at_times(weir_clerk *clerk, const weir_batch *batch)
 {
+    if (clerk->timing != TIMING_OWN && weir_clerk_settle_timing(clerk))
+        for (weir_row held; weir_clerk_release_label(clerk, &held);)
+            take_row(clerk, &held);
     weir_time last = WEIR_NO_TIME;
     for (size_t i = batch->count; i-- > 0;) {
         const weir_row *row = &batch->rows[i];
-        if (row->kind != WEIR_ROW_EVENT)
+        if (row->kind != WEIR_ROW_EVENT || row->event.time == WEIR_NO_TIME)
             continue;
-        if (row->event.time == WEIR_NO_TIME) {
-            clerk->timing = clerk->timing == TIMING_OWN ? TIMING_OWN : TIMING_ARRIVAL;
-            continue;
-        }
-        clerk->timing = TIMING_OWN;
         last = last == WEIR_NO_TIME ? row->event.time : last;
         if (clerk->clock.now != WEIR_NO_TIME && clerk->origin != WEIR_NO_TIME)
             break;

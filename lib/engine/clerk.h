@@ -28,6 +28,9 @@ bool weir_clerk_is_idle(const weir_plan *plan);
 /* Gives each row its verdict, and the batch any lines of statistics that fall due. */
 bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error);
 
+/* Whether it has taken labels of which the keeper knows nothing yet. */
+bool weir_clerk_holds_labels(const weir_clerk *clerk);
+
 /* Whether no more labels can come. */
 bool weir_clerk_has_all_labels(const weir_clerk *clerk);
 

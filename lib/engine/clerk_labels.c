@@ -14,12 +14,16 @@ void weir_clerk_note_label(weir_clerk *clerk, uint64_t id, weir_time time, weir_
          &(weir_entry){.kind = WEIR_ENTRY_LABEL, .id = id, .time = time, .label = (uint8_t)label});
 }
 
-/* Sorting brings times such as 0 and 9999-12-31 together, where they would vouch for each other. */
-static bool is_stand_in(const weir_clerk *clerk, weir_time time)
+/*
+ * Whether a time in history says nothing. Sorting brings stand-ins such as 0 and 9999-12-31
+ * together, where they would vouch for each other.
+ */
+static bool is_useless(const weir_clerk *clerk, weir_time time)
 {
     weir_time now = clerk->clock.now;
-    return now != WEIR_NO_TIME && !weir_labels_are_live(clerk->desk.labels) &&
-           llabs(time - now) > AGES && llabs(time - now) > clerk->clock.leap;
+    bool far =
+        now != WEIR_NO_TIME && llabs(time - now) > AGES && llabs(time - now) > clerk->clock.leap;
+    return (far || clerk->timing == TIMING_ARRIVAL) && !weir_labels_are_live(clerk->desk.labels);
 }
 
 static inline void take_up_to(weir_clerk *clerk, weir_time until)
@@ -34,7 +38,7 @@ static inline void take_up_to(weir_clerk *clerk, weir_time until)
             expect(clerk, queue->items[queue->first + LOOK_AHEAD].id);
         if (time == WEIR_AT_ONCE)
             time = WEIR_NO_TIME;
-        else if (time == WEIR_AHEAD || is_stand_in(clerk, time))
+        else if (time == WEIR_AHEAD || is_useless(clerk, time))
             time = WEIR_WITH_ITS_EVENT;
         else if (clerk->timing == TIMING_OWN && time - clerk->clock.leap <= clerk->clock.now)
             pass_time(clerk, time);

@@ -130,5 +130,6 @@ void weir_clerk_free(weir_clerk *clerk)
     if (!clerk)
         return;
     free_deciders(clerk);
+    weir_label_queue_free(&clerk->held);
     free(clerk);
 }

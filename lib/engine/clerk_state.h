@@ -1,4 +1,7 @@
-/* What the clerk's files share: clerk.c decides, clerk_labels.c merges, clerk_save.c saves. */
+/*
+ * What the clerk's files share: clerk.c decides, clerk_timing.c chooses the clock, clerk_labels.c
+ * merges and clerk_save.c saves.
+ */
 #pragma once
 
 #include "engine/clerk.h"
@@ -18,6 +21,9 @@ struct weir_clerk {
     weir_clerk_counts counts;
 
     timing timing;
+    weir_time waiting_since; /* for that to be known, by the wall clock; or 0 */
+    weir_label_queue held;   /* labels that came among the events, before the first */
+
     weir_time arrival;     /* of this batch */
     weir_time ticked;      /* the last arrival that the keeper was told of */
     weir_clock clock;      /* of the events alone, which labels are merged by */
@@ -38,6 +44,12 @@ struct weir_clerk {
 
 /* `reached` is a time, or a count of events, as --stats-every is. */
 void weir_clerk_report_if_due(weir_clerk *clerk, int64_t reached);
+
+/* Settles `timing`, if the batch in hand lets it. False if the held labels are to go on waiting. */
+bool weir_clerk_settle_timing(weir_clerk *clerk);
+
+/* Makes a row of the next held label, if there is one. */
+bool weir_clerk_release_label(weir_clerk *clerk, weir_row *row);
 
 void weir_clerk_note_label(weir_clerk *clerk, uint64_t id, weir_time time, weir_label label);
 

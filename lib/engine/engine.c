@@ -58,6 +58,8 @@ static json_t *save_labels(const weir_engine *engine)
 
 static bool checkpoint(weir_engine *engine, bool wait, weir_error *error)
 {
+    if (weir_clerk_holds_labels(engine->clerk))
+        return true; /* nothing has been decided, and the bookmarks must not pass them */
     weir_keeper *keeper = engine->job.keeper;
     json_t *progress = weir_progress_of((weir_standing){
         .earlier = keeper->progress,

@@ -1,7 +1,10 @@
 """The join, the clock and the stats, on inputs small enough to check by eye."""
 
+import fcntl
 import json
 import os
+import termios
+import time
 
 import pytest
 
@@ -250,3 +253,49 @@ def test_keys_of_the_stats(weir):
         has(block["known"], "tp fp fn tn cost recall precision")
         has(block["estimated"], "basis blind cost cost_sd recall recall_sd")
         has(block["estimated"], "precision precision_sd savings")
+
+
+def in_parts(weir, options, *parts):
+    """The stats of a run that reads each part alone, and of one that reads them at once."""
+    live = weir.start(*options, "--stats", "parts.jsonl")
+    for part in parts:
+        live.send(part)
+        live.wait_until(lambda: fcntl.ioctl(live.stdin, termios.FIONREAD, bytes(4)) == bytes(4))
+    live.finish()
+    whole = weir(*options, stdin=[line for part in parts for line in part], stats=True)
+    lines = (weir.folder / "parts.jsonl").read_text().splitlines()
+    return [json.loads(line) for line in lines], whole.all_stats
+
+
+@pytest.mark.parametrize("lead", [[], [label(1, 0)]], ids=["alone", "after a label"])
+@pytest.mark.parametrize("count", [1, 3])
+def test_first_events_without_times_leave_history_its_clock(weir, count, lead):
+    first = [[{"id": -n, "score": 0.9}] for n in range(count)]
+    history = [event(n, 1000 * n) for n in range(1, 20)]
+    options = (*JOIN, "--unlabelled", "negative", "--stats-every", "1h")
+    slow, fast = in_parts(weir, options, lead, *first, [label(0, 5)], history)
+    assert slow == fast
+    assert (slow[-1]["time"], slow[-1]["pending"]) == ("2026-01-01T05:16:40Z", 4)
+    assert outcomes(slow[-1])["tp"] == 1 + len(lead)
+
+
+def test_labels_with_times_before_events_without(weir):
+    events = [[{"id": n, "score": 0.9}] for n in range(3)]
+    for stats in in_parts(weir, JOIN, [label(0, 0)], [label(2, 9)], *events, [label(1, 9000)]):
+        assert (labels(stats[-1]), outcomes(stats[-1])) == ({"matched": 3}, {"tp": 3})
+        assert stats[-1]["time"] >= time.strftime("%FT%T", time.gmtime(time.time() - 600))
+
+
+def test_labels_before_the_first_event_keep_their_times(weir):
+    lead = [label(1, 9, 0), label(1, 5), label(2, 100), label(3, 200)]
+    slow, fast = in_parts(weir, (*JOIN, "--stats-every", "1m"), lead, [event(1, 200)])
+    assert slow == fast and outcomes(slow[-1]) == {"fp": 1}
+
+
+def test_a_budget_counts_the_flags_from_before_the_wall_clock(weir):
+    live = weir.start(*CUT, "--budget", "1/3650d", "--stats", "-", "--stats-every", "1s")
+    live.send({"score": 0.9})
+    assert live.receive()["decision"] == "flag"
+    assert live.receive()["windows"]["1h"]["flagged"] == 1
+    live.send({"score": 1})
+    assert [each["decision"] for each in live.finish().records if "score" in each] == ["pass"]
