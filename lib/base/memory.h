@@ -24,3 +24,11 @@ char *weir_strdup(const char *string) __attribute__((returns_nonnull, malloc));
 
 /* Returns `items` with room for `needed` of them, at least doubling `*capacity` if it grows. */
 void *weir_grow(void *items, size_t *capacity, size_t needed, size_t size);
+
+/* Starts to fetch a cache line. Without the asm, GCC drops calls of a function that does no more.
+ */
+static inline void weir_prefetch(const void *address)
+{
+    __builtin_prefetch(address);
+    __asm__ volatile("");
+}

@@ -224,8 +224,8 @@ bool weir_clerk_decide(weir_clerk *clerk, weir_batch *batch, weir_error *error)
         tick(clerk);
 
     for (; clerk->row < batch->count; clerk->row++) {
-        if (clerk->row + LOOK_AHEAD < batch->count)
-            expect(clerk, batch->rows[clerk->row + LOOK_AHEAD].event.id);
+        if (clerk->row + WEIR_LOOK_AHEAD < batch->count)
+            expect(clerk, batch->rows[clerk->row + WEIR_LOOK_AHEAD].event.id);
         take_row(clerk, &batch->rows[clerk->row]);
     }
     return true;

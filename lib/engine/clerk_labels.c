@@ -1,6 +1,8 @@
 /* When each label of --labels reaches the ledger, and how far events may mature meanwhile. */
 #include "engine/clerk_state.h"
 
+#include "base/memory.h"
+
 #include <stdlib.h>
 
 #define CATCH_UP_STEPS 256     /* in a horizon */
@@ -34,8 +36,10 @@ static inline void take_up_to(weir_clerk *clerk, weir_time until)
         weir_time time = weir_queued_time(item);
         if (time > until)
             break;
-        if (queue->first + LOOK_AHEAD < queue->count)
-            expect(clerk, queue->items[queue->first + LOOK_AHEAD].id);
+        if (queue->first + 4 * WEIR_LOOK_AHEAD < queue->count)
+            weir_prefetch(&queue->items[queue->first + 4 * WEIR_LOOK_AHEAD]);
+        if (queue->first + WEIR_LOOK_AHEAD < queue->count)
+            expect(clerk, queue->items[queue->first + WEIR_LOOK_AHEAD].id);
         if (time == WEIR_AT_ONCE)
             time = WEIR_NO_TIME;
         else if (time == WEIR_AHEAD || is_useless(clerk, time))

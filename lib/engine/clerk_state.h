@@ -6,7 +6,6 @@
 
 #include "engine/clerk.h"
 
-#define LOOK_AHEAD 12    /* entries between a hint to the keeper and its use */
 #define NAMES_KEPT 32768 /* keys whose names the ledger is known to have */
 
 typedef enum {

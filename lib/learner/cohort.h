@@ -47,8 +47,8 @@ void weir_cohorts_judge(weir_cohorts *all, const weir_learner_lane *lane,
 
 static inline double weir_exposure_of(const weir_exposure *by, const weir_cell *cell)
 {
-    return by->events * (double)cell->events + by->negatives * (double)cell->labels[0] +
-           by->positives * (double)cell->labels[1];
+    return by->events * cell->events + by->negatives * cell->labels[0] +
+           by->positives * cell->labels[1];
 }
 
 static inline bool weir_exposure_counts(const weir_exposure *by)

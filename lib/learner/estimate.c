@@ -80,7 +80,8 @@ static silence silence_of(const weir_survey *survey, const weir_cohort *cohort, 
     return found;
 }
 
-static void add_cell(weir_estimate *estimate, const weir_cell *cell, const silence *silent)
+static void add_cell(weir_estimate *estimate, const weir_cell *cell, const weir_stakes *stakes,
+                     const silence *silent)
 {
     unsigned group = cell->key.group, decision = cell->key.decision;
     const weir_profile *profile = estimate->profiles[group];
@@ -96,7 +97,7 @@ static void add_cell(weir_estimate *estimate, const weir_cell *cell, const silen
     double rate = !row ? weir_lane_belief(survey->lane, group / estimate->per_model, cell)
                   : estimate->per_model > 1 ? weir_survey_stratum_rate(survey, cell)
                                             : weir_survey_rate(survey, estimate->mixes, cell);
-    double events = (double)cell->silent;
+    double events = stakes->silent;
     guess->events += events;
     guess->unverified += row ? 0 : events;
     guess->unchecked += silent->unchecked ? events : 0;
@@ -104,7 +105,7 @@ static void add_cell(weir_estimate *estimate, const weir_cell *cell, const silen
         guess->unmapped += events;
         return;
     }
-    const weir_costs *costs = &cell->costs;
+    const weir_costs *costs = &stakes->costs;
     double chance = weir_scale_odds(rate, silent->odds), spread = chance * (1 - chance);
     double stake[] = {costs->fn - costs->tn, costs->tp - costs->fp};
     double staked = chance;
@@ -117,7 +118,7 @@ static void add_cell(weir_estimate *estimate, const weir_cell *cell, const silen
     guess->unchecked_cost += silent->unchecked ? cost_if[decision] : 0;
     guess->cost_if[WEIR_PASS] += cost_if[WEIR_PASS];
     guess->cost_if[WEIR_FLAG] += cost_if[WEIR_FLAG];
-    guess->cost_variance += spread * cell->squares;
+    guess->cost_variance += spread * stakes->squares;
     guess->variance[decision] += spread * events;
     sums->by_delay[cell->key.side][decision] += silent->delay_error * spread * events;
     sums->by_delay[cell->key.side][COST] += silent->delay_error * spread * stake[decision];
@@ -133,9 +134,10 @@ void weir_estimate_add(weir_estimate *estimate, const weir_cohort *cohort)
                              silence_of(estimate->survey, cohort, WEIR_FLAG)};
     estimate->mixes = weir_survey_mixes(estimate->survey, cohort);
     const weir_slice *slice = cohort->slice;
-    for (const weir_cell *cell = slice->cells; cell < slice->cells + slice->count; cell++)
-        if (cell->silent)
-            add_cell(estimate, cell, &sides[cell->key.side]);
+    for (uint32_t i = 0; i < slice->count; i++)
+        if (slice->stakes[i].silent != 0)
+            add_cell(estimate, &slice->cells[i], &slice->stakes[i],
+                     &sides[slice->cells[i].key.side]);
 }
 
 /* One independent source of doubt, given what a standard error of it does to each figure. */

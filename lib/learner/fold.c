@@ -32,7 +32,7 @@ static inline uint16_t rarity_of(float propensity)
 
 /* What a change adds to the event's cell. */
 static inline __attribute__((always_inline)) void
-describe(weir_cell *added, const weir_pending *event, double base, change what)
+describe(weir_addition *added, const weir_pending *event, double base, change what)
 {
     const weir_costs *costs = &event->costs;
     int events = (what == ADD) - (what == REMOVE), labels = (what == LABEL) - (what == UNLABEL);
@@ -40,17 +40,17 @@ describe(weir_cell *added, const weir_pending *event, double base, change what)
     double stakes[] = {costs->fn - costs->tn, costs->tp - costs->fp};
     double savings[] = {costs->tn - costs->fp, costs->fn - costs->tp};
     bool positive = event->label == WEIR_POSITIVE;
-    added->events = events;
-    added->bases = events ? events * base : 0;
-    added->silent = silent;
-    added->costs = (weir_costs){silent * costs->fp, silent * costs->fn, silent * costs->tp,
-                                silent * costs->tn};
-    added->squares = silent * stakes[event->decision] * stakes[event->decision];
-    added->labels[0] = added->labels[1] = 0;
-    added->savings[0] = added->savings[1] = 0;
+    weir_cell *cell = &added->cell;
+    cell->events = events;
+    cell->bases = events ? events * base : 0;
+    cell->labels[0] = cell->labels[1] = 0;
+    added->stakes = (weir_stakes){
+        .silent = silent,
+        .squares = silent * stakes[event->decision] * stakes[event->decision],
+        .costs = {silent * costs->fp, silent * costs->fn, silent * costs->tp, silent * costs->tn}};
     if (outcomes) {
-        added->labels[positive] = labels;
-        added->savings[positive] = outcomes * savings[positive];
+        cell->labels[positive] = labels;
+        added->stakes.savings[positive] = outcomes * savings[positive];
     }
 }
 
@@ -78,10 +78,8 @@ count_in_timeline(weir_learner_lane *lane, weir_timeline *timeline, weir_cell_ke
     if (what == ADD || empty)
         weir_slice_reach(slice, moment, moment);
     if (empty) /* so that it is not empty while its change waits */
-        weir_slice_open(slice, key);
-    weir_cell *added = weir_backlog_add(&lane->backlog, slice, key);
-    added->key = key;
-    describe(added, event, lane->base, what);
+        weir_slice_cell(slice, key);
+    describe(weir_backlog_add(&lane->backlog, slice, key), event, lane->base, what);
     int sign = what == REMOVE || what == UNLABEL ? -1 : 1;
     if (what == ADD || what == REMOVE)
         slice->sums.events[event->side] += sign;
@@ -140,17 +138,24 @@ static void on_added(void *context, const weir_pending *event)
     count(lane, event, ADD);
 }
 
-static void on_labelled(void *context, const weir_pending *before, const weir_pending *after)
+static __attribute__((cold)) void take_back(weir_learner_lane *lane, weir_pending event,
+                                            weir_label label)
+{
+    event.label = (uint8_t)label;
+    recount(lane, &event, UNLABEL);
+}
+
+static void on_labelled(void *context, const weir_pending *event, weir_label before)
 {
     weir_learner_lane *lane = context;
-    if (before->label == WEIR_NO_LABEL)
-        weir_feed_label(&lane->state.feeds[after->side], after, lane->state.settled);
+    if (before == WEIR_NO_LABEL)
+        weir_feed_label(&lane->state.feeds[event->side], event, lane->state.settled);
     else
-        recount(lane, before, UNLABEL);
-    count(lane, after, LABEL);
+        take_back(lane, *event, before);
+    count(lane, event, LABEL);
     lane->state.labels++;
-    if (after->label == WEIR_POSITIVE && after->decision == WEIR_PASS && after->costs.fn > 0)
-        lane->state.reported_loss += after->costs.fn;
+    if (event->label == WEIR_POSITIVE && event->decision == WEIR_PASS && event->costs.fn > 0)
+        lane->state.reported_loss += event->costs.fn;
 }
 
 static void on_matured(void *context, const weir_pending *event)
@@ -167,18 +172,20 @@ static void on_matured(void *context, const weir_pending *event)
         count(lane, event, ACQUIT);
 }
 
-static void on_moved(void *context, const weir_pending *before, const weir_pending *after)
+static void on_moved(void *context, const weir_pending *event, weir_time time)
 {
     weir_learner_lane *lane = context;
     if (lane->restarting)
         return;
-    bool labelled = before->label != WEIR_NO_LABEL;
+    bool labelled = event->label != WEIR_NO_LABEL;
     if (labelled)
-        recount(lane, before, UNLABEL);
-    recount(lane, before, REMOVE);
-    recount(lane, after, ADD);
+        recount(lane, event, UNLABEL);
+    recount(lane, event, REMOVE);
+    weir_pending moved = *event;
+    moved.time = time;
+    recount(lane, &moved, ADD);
     if (labelled)
-        recount(lane, after, LABEL);
+        recount(lane, &moved, LABEL);
 }
 
 /*
@@ -188,10 +195,9 @@ static void on_moved(void *context, const weir_pending *before, const weir_pendi
 static void count_unjoined(weir_learner_lane *lane, const weir_pending *event)
 {
     weir_lane_state *state = &lane->state;
-    static const weir_pending silent = {.label = WEIR_NO_LABEL};
     on_added(lane, event);
     if (event->label != WEIR_NO_LABEL)
-        on_labelled(lane, &silent, event);
+        on_labelled(lane, event, WEIR_NO_LABEL);
     if (lane->clock->doubts && state->doubted_count < WEIR_COUNT(state->doubted))
         state->doubted[state->doubted_count++] = *event;
     else
@@ -203,8 +209,8 @@ static __attribute__((cold)) void release_doubted(weir_learner_lane *lane, bool 
     for (size_t i = 0; i < lane->state.doubted_count; i++) {
         weir_pending event = lane->state.doubted[i];
         if (jumped) {
+            on_moved(lane, &event, lane->clock->landing);
             event.time = lane->clock->landing;
-            on_moved(lane, &lane->state.doubted[i], &event);
         }
         on_matured(lane, &event);
     }
@@ -311,7 +317,7 @@ static __attribute__((cold)) void restart(weir_learner_lane *lane, weir_moment l
         state->next_retune = WEIR_DAWN;
 }
 
-static void tidy(weir_learner_lane *lane)
+static __attribute__((cold)) void tidy(weir_learner_lane *lane)
 {
     weir_lane_state *state = &lane->state;
     state->next_tidy = state->settled + lane->settings.horizon.length;
@@ -333,7 +339,7 @@ static bool is_starved(const weir_lane_state *state)
  * A retune asks the guards, but estimates need them in any lane: the silence of a dead feed would
  * else pass for good news.
  */
-static void inspect_feeds(weir_learner_lane *lane)
+static __attribute__((cold)) void inspect_feeds(weir_learner_lane *lane)
 {
     weir_lane_state *state = &lane->state;
     state->next_inspection = state->settled + lane->settings.horizon.length / 32 + 1;

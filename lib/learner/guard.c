@@ -50,7 +50,7 @@ static double positives_believed(const weir_learner_lane *lane, const weir_slice
     double sum = 0;
     for (const weir_cell *cell = slice->cells; cell < slice->cells + slice->count; cell++)
         if (cell->key.side == side)
-            sum += (double)cell->events * weir_lane_belief(lane, cell->key.group, cell);
+            sum += cell->events * weir_lane_belief(lane, cell->key.group, cell);
     return lane->policy->rule_count ? sum : NAN;
 }
 

@@ -9,6 +9,8 @@ struct weir_learner {
     uint64_t errors;
     weir_time last_label;    /* or WEIR_NO_TIME */
     weir_join_limits limits; /* of all lanes together */
+    uint64_t hints[WEIR_HINT_BURST];
+    size_t hint_count;
     size_t lane_count;
     weir_learner_lane *lanes[WEIR_MAX_LANES];
 };

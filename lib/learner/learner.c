@@ -57,11 +57,14 @@ void weir_learner_free(weir_learner *learner)
     free(learner);
 }
 
-void weir_learner_expect(const weir_learner *learner, uint64_t id)
+void weir_learner_expect(weir_learner *learner, uint64_t id)
 {
+    learner->hints[learner->hint_count++ % WEIR_HINT_BURST] = id;
+    if (learner->hint_count % WEIR_HINT_BURST)
+        return;
     for (size_t i = 0; i < learner->lane_count; i++)
         if (learner->lanes[i]->join)
-            weir_join_expect(learner->lanes[i]->join, id);
+            weir_join_expect(learner->lanes[i]->join, learner->hints);
 }
 
 /* An entry other than an event. Every lane hears of it, since it may move the clock. */

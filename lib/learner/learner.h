@@ -27,8 +27,10 @@ void weir_learner_free(weir_learner *learner);
  */
 void weir_learner_reload(weir_learner *learner, const weir_lane_start *lanes, size_t lane_count);
 
-/* A hint that an entry with this id comes soon. */
-void weir_learner_expect(const weir_learner *learner, uint64_t id);
+#define WEIR_LOOK_AHEAD (3 * WEIR_HINT_BURST)
+
+/* A hint that an entry with this id comes some WEIR_LOOK_AHEAD entries later. */
+void weir_learner_expect(weir_learner *learner, uint64_t id);
 
 /* Returns true if some lane has a new policy. */
 bool weir_learner_fold(weir_learner *learner, const weir_entry *entry);

@@ -39,14 +39,15 @@ static void fill_bands(const weir_survey *survey, unsigned model, weir_band *ban
             const weir_cell *cell = &slice->cells[i];
             if (cell->key.group != model)
                 continue;
+            const weir_stakes *stakes = &slice->stakes[i];
             size_t place = weir_profile_place(profile, cell);
             double chance = weir_scale_odds(profile->rates[place], silence[cell->key.side]);
-            double positives = (double)cell->labels[1] + chance * (double)cell->silent;
+            double positives = cell->labels[1] + chance * stakes->silent;
             bands[place].positives += weight * positives;
-            bands[place].negatives += weight * ((double)cell->events - positives);
-            bands[place].savings += weight * (cell->savings[0] + cell->savings[1] +
-                                              chance * (cell->costs.fn - cell->costs.tp) +
-                                              (1 - chance) * (cell->costs.tn - cell->costs.fp));
+            bands[place].negatives += weight * (cell->events - positives);
+            bands[place].savings += weight * (stakes->savings[0] + stakes->savings[1] +
+                                              chance * (stakes->costs.fn - stakes->costs.tp) +
+                                              (1 - chance) * (stakes->costs.tn - stakes->costs.fp));
         }
     }
 }

@@ -167,8 +167,8 @@ static void mix_cohort(const weir_survey *survey, const weir_slice *slice,
                model = cell->key.group / WEIR_SEGMENT_SLOTS;
         double rate = pooled_rate(survey, cell), own = weir_scale_odds(rate, segment->odds[place]);
         size_t at = (model * 2 + cell->key.decision) * BINS + segment->numbers[place];
-        const weir_costs *costs = &cell->costs;
-        add_to_mix(&sums[at], (double)cell->events, rate, own);
+        const weir_costs *costs = &weir_stakes_of(slice, cell)->costs;
+        add_to_mix(&sums[at], cell->events, rate, own);
         add_to_mix(&staked[at], fabs(costs->fn - costs->tn) + fabs(costs->tp - costs->fp), rate,
                    own);
     }

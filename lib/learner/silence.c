@@ -41,8 +41,8 @@ static void imply_reports(weir_survey *survey, int side)
             double rate = profile && profile->fit
                               ? weir_survey_rate(survey, mixes, cell)
                               : weir_lane_belief(survey->lane, cell->key.group, cell);
-            seen[age] += (double)cell->labels[1];
-            expected[age] += isnan(rate) ? 0 : rate * (double)cell->events;
+            seen[age] += cell->labels[1];
+            expected[age] += isnan(rate) ? 0 : rate * cell->events;
         }
     }
     double *shares = survey->implied[side].shares;

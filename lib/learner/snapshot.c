@@ -52,8 +52,10 @@ static void put_timeline(weir_writer *writer, const weir_timeline *timeline)
         weir_put(writer, &slice->sums, sizeof slice->sums);
         put_count(writer, slice == &timeline->archive);
         put_count(writer, slice->count);
-        if (slice->count)
-            weir_put(writer, slice->cells, slice->count * sizeof *slice->cells);
+        for (uint32_t i = 0; i < slice->count; i++) {
+            weir_put(writer, &slice->cells[i], sizeof(weir_cell));
+            weir_put(writer, &slice->stakes[i], sizeof(weir_stakes));
+        }
     }
 }
 
@@ -132,10 +134,12 @@ static bool get_timeline(weir_reader *reader, weir_timeline *timeline, weir_time
                 get_count(reader, &archived, 1) && get_count(reader, &cells, INT32_MAX);
         for (uint64_t j = 0; whole && j < cells; j++) {
             weir_cell cell;
-            whole = weir_get(reader, &cell, sizeof cell) && cell.key.group < groups &&
+            weir_stakes stakes;
+            whole = weir_get(reader, &cell, sizeof cell) &&
+                    weir_get(reader, &stakes, sizeof stakes) && cell.key.group < groups &&
                     cell.key.side < 2 && cell.key.decision < 2;
             if (whole)
-                *weir_slice_cell(&slice, cell.key) = cell;
+                weir_slice_count(&slice, &cell, &stakes);
         }
         if (whole)
             file_slice(timeline, &slice, archived);

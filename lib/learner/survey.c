@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define AHEAD 32 /* cells */
+
 static const weir_scale *scale_of(weir_survey *survey, unsigned model)
 {
     const weir_learner_lane *lane = survey->lane;
@@ -56,6 +58,7 @@ count_cohort(weir_survey *survey, const weir_cohort *cohort, bool by_stratum)
     int64_t position = position_of(survey, cohort);
     const weir_cell *cell = cohort->slice->cells;
     for (const weir_cell *end = cell + cohort->slice->count; cell < end; cell++) {
+        weir_prefetch(cell + AHEAD);
         unsigned group = cell->key.group;
         if (cell->events <= 0)
             continue;
@@ -65,7 +68,7 @@ count_cohort(weir_survey *survey, const weir_cohort *cohort, bool by_stratum)
         weir_profile *profile = profiles[group];
         weir_bin_sums *sums = weir_profile_sums(profile, cell);
         sums->bases += cell->bases;
-        sums->events += (double)cell->events;
+        sums->events += cell->events;
         const side_worth *side = &sides[cell->key.side];
         if (!side->counts)
             continue;
@@ -74,7 +77,7 @@ count_cohort(weir_survey *survey, const weir_cohort *cohort, bool by_stratum)
             cell->key.rarity && !sides[!cell->key.side].counts ? exp2(cell->key.rarity / 8.0) : 1;
         double share =
             by_stratum && position < profile->changed_at ? weight * profile->faded : weight;
-        double exposure = weir_exposure_of(&side->by, cell), positives = (double)cell->labels[1];
+        double exposure = weir_exposure_of(&side->by, cell), positives = cell->labels[1];
         weir_evidence *evidence = &sums->evidence;
         evidence->exposure += exposure;
         evidence->positives += positives;

@@ -235,14 +235,14 @@ void weir_index_expect(const weir_index *index, const uint64_t newer[WEIR_HINT_B
                        const uint64_t older[WEIR_HINT_BURST])
 {
     for (size_t i = 0; i < WEIR_HINT_BURST; i++) {
-        __builtin_prefetch(home_of(index, newer[i]));
+        weir_prefetch(home_of(index, newer[i]));
         const weir_cold_shard *cold = &index->cold[shard_of(newer[i])];
         if (cold->page_count)
-            __builtin_prefetch(filter_word(cold, print_of(newer[i])));
+            weir_prefetch(filter_word(cold, print_of(newer[i])));
     }
     for (size_t i = 0; i < WEIR_HINT_BURST; i++) {
         const weir_bucket *bucket = home_of(index, older[i]);
-        __builtin_prefetch(bucket + is_full(bucket));
+        weir_prefetch(bucket + is_full(bucket));
         unsigned slots = slots_with(bucket, print_of(older[i]));
         if (!slots)
             continue;

@@ -15,10 +15,10 @@
  */
 #pragma once
 
+#include "ledger/join.h"
 #include "ledger/shard.h"
 
 #define WEIR_SHARDS 64
-#define WEIR_HINT_BURST 4
 #define WEIR_MOST_ROWS                                                                             \
     INT64_C(2000000000) /* so that the low half of a number tells live from dead */
 
@@ -50,8 +50,7 @@ void weir_index_push(weir_index *index, uint64_t hash, weir_row *row);
 /* Likewise, where the row `old` had the hash and is gone: repeats must not pile up in a bucket. */
 void weir_index_renew(weir_index *index, uint64_t hash, int64_t old, weir_row *row);
 
-/* Fetches the buckets of the newer hashes into the cache, and the rows of those that came before.
- */
+/* Fetches the buckets of the newer hashes into the cache, and the rows of the older. */
 void weir_index_expect(const weir_index *index, const uint64_t newer[WEIR_HINT_BURST],
                        const uint64_t older[WEIR_HINT_BURST]);
 

@@ -39,36 +39,26 @@ static inline int64_t cutoff(const weir_join *join)
     return from > INT64_MIN + join->horizon.length ? from - join->horizon.length : INT64_MIN;
 }
 
-static void tell_change(const weir_join *join,
-                        void (*tell)(void *, const weir_pending *, const weir_pending *),
-                        int64_t number, const weir_row *before, const weir_row *after)
-{
-    weir_pending was;
-    weir_row_event(before, number, &was);
-    weir_pending is;
-    weir_row_event(after, number, &is);
-    tell(join->observer.context, &was, &is);
-}
-
 /* Time. */
 
 static void refile(weir_join *join, size_t which, int64_t first)
 {
     shelf *on = &join->shelves[which];
     for (int64_t i = first > on->queue.head ? first : on->queue.head; i < on->queue.tail; i++) {
-        weir_row before;
-        weir_queue_get(&on->queue, i, &before);
-        weir_row after = before;
-        after.time = join->clock->landing;
-        if (before.label != WEIR_ROW_GONE && weir_queue_set(&on->queue, i, &before, &after) &&
-            which == EVENTS && join->observer.moved)
-            tell_change(join, join->observer.moved, i, &before, &after);
+        weir_row row;
+        weir_queue_get(&on->queue, i, &row);
+        weir_pending event;
+        weir_row_event(&row, i, &event);
+        row.time = join->clock->landing;
+        if (row.label != WEIR_ROW_GONE && weir_queue_set(&on->queue, i, &row, row.label) &&
+            which == EVENTS)
+            join->observer.moved(join->observer.context, &event, row.time);
     }
     on->front = INT64_MIN;
 }
 
 /* Rows that were filed while the clock was in doubt, or had no good start, go where it landed. */
-static void follow_jump(weir_join *join)
+static __attribute__((cold)) void follow_jump(weir_join *join)
 {
     join_state *state = &join->state;
     refile(join, EVENTS, join->clock->afresh ? 0 : state->sure[EVENTS]);
@@ -144,27 +134,31 @@ static inline weir_time label_time(const weir_join *join, weir_time time)
     return time == WEIR_NO_TIME || time > join->clock->now ? join->clock->now : time;
 }
 
-static void apply_label(weir_join *join, int64_t number, weir_row *row, weir_time time,
-                        weir_label label)
+static inline void apply_label(weir_join *join, int64_t number, weir_row *row, weir_time time,
+                               weir_label label)
 {
-    weir_row after = *row;
+    const uint8_t before = row->label;
+    const uint32_t report = row->report;
     uint32_t moment = weir_row_moment(row->time, time);
     weir_match match = WEIR_MATCHED;
-    if (row->label != WEIR_NO_LABEL)
-        match = row->label == label ? WEIR_DUPLICATE : WEIR_CHANGED;
+    if (before != WEIR_NO_LABEL)
+        match = before == label ? WEIR_DUPLICATE : WEIR_CHANGED;
     if (match == WEIR_MATCHED || moment >= weir_row_label_moment(row)) {
         int64_t delay =
             join->horizon.in_events ? position(join) - 1 - number : weir_row_age(row->time, time);
         if (match != WEIR_DUPLICATE)
-            weir_row_set_label(&after, label,
+            weir_row_set_label(row, label,
                                delay < join->horizon.length ? delay : join->horizon.length);
-        weir_row_set_label_moment(&after, moment);
-        if (!weir_queue_set(&join->shelves[EVENTS].queue, number, row, &after))
+        weir_row_set_label_moment(row, moment);
+        if (!weir_queue_set(&join->shelves[EVENTS].queue, number, row, before)) {
             match = WEIR_ORPHAN;
-        else if (match != WEIR_DUPLICATE)
-            tell_change(join, join->observer.labelled, number, row, &after);
-        if (match != WEIR_ORPHAN)
-            *row = after;
+            row->label = before;
+            row->report = report;
+        } else if (match != WEIR_DUPLICATE) {
+            weir_pending event;
+            weir_row_event(row, number, &event);
+            join->observer.labelled(join->observer.context, &event, (weir_label)before);
+        }
     }
     join->counts.labels[match]++;
 }
@@ -184,9 +178,7 @@ static void keep_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_tim
             row.label = old.label;
             row.words[0] = old.words[0];
         }
-        weir_row gone = old;
-        gone.label = WEIR_ROW_GONE;
-        if (!weir_queue_set(&labels->queue, number, &old, &gone))
+        if (!weir_queue_drop(&labels->queue, number, old))
             return;
         weir_index_renew(&labels->index, hash, number, &row);
     } else {
@@ -202,9 +194,7 @@ static void claim_waiting(weir_join *join, shelf *labels, uint64_t hash, weir_ro
     int64_t number = weir_index_find(&labels->index, hash, &row);
     if (number < 0)
         return;
-    weir_row gone = row;
-    gone.label = WEIR_ROW_GONE;
-    weir_queue_set(&labels->queue, number, &row, &gone);
+    weir_queue_drop(&labels->queue, number, row);
 
     uint64_t *counts = join->counts.labels;
     uint64_t claimed = 1U + row.tags[DUPLICATES] + row.tags[CHANGES];
@@ -290,16 +280,13 @@ bool weir_join_event(weir_join *join, uint64_t id, const weir_pending *event)
     return is_new;
 }
 
-/* Hints go out in bursts, so that the processor walks its page tables for several at once. */
-void weir_join_expect(weir_join *join, uint64_t id)
+void weir_join_expect(weir_join *join, const uint64_t ids[WEIR_HINT_BURST])
 {
-    size_t nth = join->hint_count++;
-    uint64_t *newer = join->hints[nth / WEIR_HINT_BURST % 2];
-    const uint64_t *older = join->hints[1 - nth / WEIR_HINT_BURST % 2];
-    newer[nth % WEIR_HINT_BURST] = hash_of(join, id);
-    if (join->hint_count % WEIR_HINT_BURST)
-        return;
+    uint64_t newer[WEIR_HINT_BURST];
+    for (size_t i = 0; i < WEIR_HINT_BURST; i++)
+        newer[i] = hash_of(join, ids[i]);
     for (size_t i = 0; i < SHELVES; i++)
         if (!is_empty(&join->shelves[i]))
-            weir_index_expect(&join->shelves[i].index, newer, older);
+            weir_index_expect(&join->shelves[i].index, newer, join->hints);
+    memcpy(join->hints, newer, sizeof newer);
 }

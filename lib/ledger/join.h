@@ -33,12 +33,12 @@ typedef struct {
     void *context;
     /* An event that was not there. It has no label yet. */
     void (*added)(void *context, const weir_pending *event);
-    /* Its label changed: undo `before`, whose label may be none, and count `after`. */
-    void (*labelled)(void *context, const weir_pending *before, const weir_pending *after);
+    /* It has a new label, in place of `before`, which may be none. */
+    void (*labelled)(void *context, const weir_pending *event, weir_label before);
     /* It has reached the horizon, with or without a label, and is forgotten. */
     void (*matured)(void *context, const weir_pending *event);
-    /* Its time was in doubt and is now known: undo all of `before`, and count `after`. */
-    void (*moved)(void *context, const weir_pending *before, const weir_pending *after);
+    /* Its time was in doubt and is now known: it moves from its own to `time`. */
+    void (*moved)(void *context, const weir_pending *event, weir_time time);
 } weir_join_observer;
 
 typedef struct {
@@ -61,8 +61,11 @@ weir_join *weir_join_new(weir_span horizon, const weir_clock *clock, weir_join_o
                          weir_join_limits limits);
 void weir_join_free(weir_join *join);
 
-/* A hint that `id` is about to be used. */
-void weir_join_expect(weir_join *join, uint64_t id);
+/* Hints come in bursts, so that the processor walks its page tables for several at once. */
+#define WEIR_HINT_BURST 8
+
+/* A hint that these ids are used soon after the next hint. */
+void weir_join_expect(weir_join *join, const uint64_t ids[WEIR_HINT_BURST]);
 
 /*
  * Adds an event, applies any label that came before it, then its own `label`. Returns false if the

@@ -173,7 +173,7 @@ void weir_queue_push(weir_queue *queue, const weir_row *row)
     if (queue->tail >= back->end || !fits(back->era, row))
         find_back(queue, row);
     pack(back->era, row, back->bytes);
-    __builtin_prefetch(back->bytes + AHEAD, 1);
+    weir_prefetch(back->bytes + AHEAD);
     back->bytes += back->era->width;
     queue->tail++;
     weir_queue_page *page = page_at(queue, queue->end_page - 1);
@@ -200,25 +200,30 @@ void weir_queue_expect(const weir_queue *queue, int64_t number)
     spot at = locate(queue, number);
     const char *bytes = page_at(queue, at.page)->bytes;
     if (bytes) {
-        __builtin_prefetch(bytes + at.offset);
-        __builtin_prefetch(bytes + at.offset + at.era->width - 1);
+        weir_prefetch(bytes + at.offset);
+        weir_prefetch(bytes + at.offset + at.era->width + OVERRUN - 1);
     }
 }
 
-bool weir_queue_set(weir_queue *queue, int64_t number, const weir_row *before,
-                    const weir_row *after)
+bool weir_queue_set(weir_queue *queue, int64_t number, const weir_row *row, uint8_t label)
 {
     spot at = locate(queue, number);
     weir_queue_page *page = page_at(queue, at.page);
     char core[CORE_SIZE];
-    pack_core(after, page->bytes ? page->bytes + at.offset : core);
+    pack_core(row, page->bytes ? page->bytes + at.offset : core);
     if (!page->bytes && !weir_pool_write(queue->pool, page->place + at.offset, core, sizeof core))
         return false;
-    if (after->time < page->oldest)
-        page->oldest = after->time;
-    count_unlabelled(queue, page,
-                     (after->label == WEIR_NO_LABEL) - (before->label == WEIR_NO_LABEL));
+    if (row->time < page->oldest)
+        page->oldest = row->time;
+    count_unlabelled(queue, page, (row->label == WEIR_NO_LABEL) - (label == WEIR_NO_LABEL));
     return true;
+}
+
+bool weir_queue_drop(weir_queue *queue, int64_t number, weir_row row)
+{
+    uint8_t label = row.label;
+    row.label = WEIR_ROW_GONE;
+    return weir_queue_set(queue, number, &row, label);
 }
 
 /* Brings a page back from the spill. If it cannot be read, its rows are gone. */
@@ -258,7 +263,7 @@ static void find_front(weir_queue *queue)
 
 static inline void step_front(weir_queue *queue)
 {
-    __builtin_prefetch(queue->front.bytes + AHEAD);
+    weir_prefetch(queue->front.bytes + AHEAD);
     queue->front.bytes += queue->front.era->width;
     queue->head++;
 }
@@ -302,9 +307,7 @@ void weir_queue_sweep(weir_queue *queue, weir_time time,
             if (row.label == WEIR_ROW_GONE)
                 continue;
             if (row.time < time) {
-                weir_row gone = row;
-                gone.label = WEIR_ROW_GONE;
-                weir_queue_set(queue, number, &row, &gone);
+                weir_queue_drop(queue, number, row);
                 leave(context, number, &row);
             } else if (row.time < oldest) {
                 oldest = row.time;

@@ -85,9 +85,11 @@ void weir_queue_push(weir_queue *queue, const weir_row *row);
 void weir_queue_get(weir_queue *queue, int64_t number, weir_row *row);
 void weir_queue_expect(const weir_queue *queue, int64_t number);
 
-/* Replaces the row `before`. False if the disk failed, and then it stays as it was. */
-bool weir_queue_set(weir_queue *queue, int64_t number, const weir_row *before,
-                    const weir_row *after);
+/* Stores a changed row, which had this `label`. False if the disk failed: it stays as it was. */
+bool weir_queue_set(weir_queue *queue, int64_t number, const weir_row *row, uint8_t label);
+
+/* Likewise makes a row WEIR_ROW_GONE. */
+bool weir_queue_drop(weir_queue *queue, int64_t number, weir_row row);
 
 /* Moves the head up to the first row that is not gone, and gives its time. False if none is. */
 bool weir_queue_front(weir_queue *queue, weir_time *time);

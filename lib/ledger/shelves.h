@@ -40,9 +40,8 @@ struct weir_join {
     weir_join_observer observer;
     weir_join_counts counts;
     join_state state;
-    uint64_t hints[2][WEIR_HINT_BURST];
-    size_t hint_count;
-    uint64_t failures; /* of the spill, that have been reported */
+    uint64_t hints[WEIR_HINT_BURST]; /* the hashes of the last */
+    uint64_t failures;               /* of the spill, that have been reported */
     weir_pool pool;
     shelf shelves[SHELVES];
 };

@@ -9,23 +9,30 @@
 
 #define WEIR_BACKLOG 48
 
+/* What to add to the slice's cell of the same key. */
+typedef struct {
+    weir_slice *slice;
+    weir_cell cell;
+    weir_stakes stakes;
+} weir_addition;
+
 /* Zeroed, it is empty. Clear it before any of its slices is moved, or has its cells read. */
 typedef struct {
     size_t count;
-    weir_slice *slices[WEIR_BACKLOG];
-    weir_cell changes[WEIR_BACKLOG];
+    weir_addition additions[WEIR_BACKLOG];
 } weir_backlog;
 
 void weir_backlog_clear(weir_backlog *backlog);
 
-/* Returns a change for the caller to fill in whole: what to add to the slice's cell of its key. */
-static inline weir_cell *weir_backlog_add(weir_backlog *backlog, weir_slice *slice,
-                                          weir_cell_key key)
+/* The caller fills in the rest. */
+static inline weir_addition *weir_backlog_add(weir_backlog *backlog, weir_slice *slice,
+                                              weir_cell_key key)
 {
     if (backlog->count == WEIR_BACKLOG)
         weir_backlog_clear(backlog);
-    if (slice->count)
-        __builtin_prefetch(&slice->index[weir_slice_home(slice, key)]);
-    backlog->slices[backlog->count] = slice;
-    return &backlog->changes[backlog->count++];
+    weir_slice_expect_slot(slice, key);
+    weir_addition *added = &backlog->additions[backlog->count++];
+    added->slice = slice;
+    added->cell.key = key;
+    return added;
 }

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define AT_ONCE 64 /* cells */
+
 void weir_tally_add(weir_tally *sum, const weir_tally *more)
 {
     for (int decision = 0; decision < 2; decision++) {
@@ -18,26 +20,40 @@ void weir_tally_add(weir_tally *sum, const weir_tally *more)
     }
 }
 
-static void grow(weir_slice *slice)
+void weir_slice_grow(weir_slice *slice)
 {
-    slice->capacity = slice->capacity ? 2 * slice->capacity : 4;
-    slice->cells = weir_resize(slice->cells, slice->capacity, sizeof *slice->cells);
-    free(slice->index);
-    slice->index = weir_alloc(4 * (size_t)slice->capacity, sizeof *slice->index);
-    for (uint32_t i = 0; i < slice->count; i++)
-        *weir_slice_probe(slice, slice->cells[i].key) = i + 1;
+    const weir_slice old = *slice;
+    size_t capacity = slice->capacity = old.capacity ? 2 * old.capacity : 8;
+    size_t index_size = 4 * capacity * sizeof *old.index;
+    slice->stakes = weir_must(aligned_alloc(
+        sizeof(weir_stakes), capacity * (sizeof(weir_stakes) + sizeof(weir_cell)) + index_size));
+    slice->cells = (weir_cell *)(slice->stakes + capacity);
+    slice->index = memset(slice->cells + capacity, 0, index_size);
+    for (uint32_t i = 0; i < old.count; i++) {
+        slice->stakes[i] = old.stakes[i];
+        slice->cells[i] = old.cells[i];
+        *weir_slice_probe(slice, old.cells[i].key) = i + 1;
+    }
+    free(old.stakes);
 }
 
-weir_cell *weir_slice_open(weir_slice *slice, weir_cell_key key)
+const weir_cell *weir_slice_cell(weir_slice *slice, weir_cell_key key)
 {
-    static const weir_cell empty;
-    if (slice->count == slice->capacity)
-        grow(slice);
-    *weir_slice_probe(slice, key) = slice->count + 1;
-    weir_cell *cell = &slice->cells[slice->count++];
-    *cell = empty;
-    cell->key = key;
-    return cell;
+    weir_slice_count(slice, &(weir_cell){.key = key}, &(weir_stakes){0});
+    return &slice->cells[*weir_slice_probe(slice, key) - 1];
+}
+
+/* Both slices have left the cache, so each step is taken for many cells before the next. */
+static void add_cells(weir_slice *slice, const weir_slice *from, uint32_t first, uint32_t end)
+{
+    for (uint32_t i = first; i < end; i++) {
+        weir_prefetch(&from->stakes[i]);
+        weir_slice_expect_slot(slice, from->cells[i].key);
+    }
+    for (uint32_t i = first; i < end; i++)
+        weir_slice_expect_cell(slice, from->cells[i].key);
+    for (uint32_t i = first; i < end; i++)
+        weir_slice_count(slice, &from->cells[i], &from->stakes[i]);
 }
 
 void weir_slice_add(weir_slice *slice, const weir_slice *from)
@@ -49,8 +65,8 @@ void weir_slice_add(weir_slice *slice, const weir_slice *from)
         for (int positive = 0; positive < 2; positive++)
             slice->sums.labels[side][positive] += from->sums.labels[side][positive];
     }
-    for (uint32_t i = 0; i < from->count; i++)
-        weir_cell_add(weir_slice_cell(slice, from->cells[i].key), &from->cells[i]);
+    for (uint32_t i = 0; i < from->count; i += AT_ONCE)
+        add_cells(slice, from, i, from->count - i < AT_ONCE ? from->count : i + AT_ONCE);
 }
 
 void weir_slice_absorb(weir_slice *slice, weir_slice *from)
@@ -65,10 +81,10 @@ void weir_slice_regroup(weir_slice *slice, unsigned first, unsigned count, unsig
 {
     weir_slice moved = {.sums = slice->sums};
     for (uint32_t i = 0; i < slice->count; i++) {
-        weir_cell_key key = slice->cells[i].key;
-        if (key.group - first < count)
-            key.group = (uint16_t)(key.group - first + to);
-        weir_cell_add(weir_slice_cell(&moved, key), &slice->cells[i]);
+        weir_cell cell = slice->cells[i];
+        if (cell.key.group - first < count)
+            cell.key.group = (uint16_t)(cell.key.group - first + to);
+        weir_slice_count(&moved, &cell, &slice->stakes[i]);
     }
     weir_slice_free(slice);
     *slice = moved;
@@ -83,6 +99,5 @@ void weir_slice_drop_cells(weir_slice *slice)
 
 void weir_slice_free(weir_slice *slice)
 {
-    free(slice->cells);
-    free(slice->index);
+    free(slice->stakes);
 }

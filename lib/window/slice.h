@@ -1,6 +1,7 @@
 /* A slice: what is known of the events that were decided at about the same time. */
 #pragma once
 
+#include "base/memory.h"
 #include "policy/event.h"
 
 /* A moment by both clocks: at[0] is the time, and at[1] counts events. Index it by `in_events`. */
@@ -28,16 +29,21 @@ typedef struct {
     uint8_t decision;
 } weir_cell_key;
 
+/* What a refit needs of them. It reads every cell, so their money is kept apart. */
 typedef struct {
     weir_cell_key key;
-    int64_t events;
-    double bases;     /* their sum */
-    int64_t silent;   /* events whose outcome is not in hand, */
-    weir_costs costs; /* their costs, */
-    double squares;   /* and the squares of what their outcomes change in the cost */
-    int64_t labels[2];
-    double savings[2]; /* what flagging saves, on the negatives and positives in hand */
+    double events;
+    double bases; /* their sum */
+    double labels[2];
 } weir_cell;
+
+/* A cell's money: one cache line. */
+typedef struct {
+    double silent;     /* events whose outcome is not in hand, */
+    double squares;    /* the squares of what their outcomes change in the cost, */
+    weir_costs costs;  /* and their costs */
+    double savings[2]; /* what flagging saves, on the negatives and positives in hand */
+} weir_stakes;
 
 typedef struct {
     weir_moment oldest, newest;
@@ -49,8 +55,9 @@ typedef struct {
 /* A zeroed slice is empty and ready. */
 typedef struct {
     weir_slice_sums sums;
-    weir_cell *cells; /* in the order of their first use, which keeps sums reproducible */
-    uint32_t *index;  /* open addressing, four slots a cell; each is 0, or 1 + a cell's place */
+    weir_stakes *stakes; /* of each cell; the start of one block that has the next two as well */
+    weir_cell *cells;    /* in the order of their first use, which keeps sums reproducible */
+    uint32_t *index;     /* open addressing, four slots a cell; each is 0, or 1 + a cell's place */
     uint32_t count;
     uint32_t capacity;
 } weir_slice;
@@ -58,7 +65,12 @@ typedef struct {
 /* The mean of its events. */
 static inline double weir_cell_base(const weir_cell *cell)
 {
-    return cell->events > 0 ? cell->bases / (double)cell->events : 0;
+    return cell->events > 0 ? cell->bases / cell->events : 0;
+}
+
+static inline weir_stakes *weir_stakes_of(const weir_slice *slice, const weir_cell *cell)
+{
+    return &slice->stakes[cell - slice->cells];
 }
 
 static inline int64_t weir_tally_events(const weir_tally *tally)
@@ -88,17 +100,22 @@ static inline void weir_cell_add(weir_cell *restrict sum, const weir_cell *restr
 {
     sum->events += more->events;
     sum->bases += more->bases;
+    sum->labels[0] += more->labels[0];
+    sum->labels[1] += more->labels[1];
+}
+
+static inline void weir_stakes_add(weir_stakes *restrict sum, const weir_stakes *restrict more)
+{
     /* An empty sum is exactly 0, whatever the rounding of what went in and out. */
-    double keep = (sum->silent += more->silent) != 0;
+    double keep = sum->silent + more->silent != 0;
+    sum->silent = keep * (sum->silent + more->silent);
+    sum->squares = keep * (sum->squares + more->squares);
     sum->costs.fp = keep * (sum->costs.fp + more->costs.fp);
     sum->costs.fn = keep * (sum->costs.fn + more->costs.fn);
     sum->costs.tp = keep * (sum->costs.tp + more->costs.tp);
     sum->costs.tn = keep * (sum->costs.tn + more->costs.tn);
-    sum->squares = keep * (sum->squares + more->squares);
-    for (int positive = 0; positive < 2; positive++) {
-        sum->labels[positive] += more->labels[positive];
-        sum->savings[positive] += more->savings[positive];
-    }
+    sum->savings[0] += more->savings[0];
+    sum->savings[1] += more->savings[1];
 }
 
 /* Where in the index the search for a key starts. Needs a capacity. */
@@ -120,15 +137,46 @@ static inline uint32_t *weir_slice_probe(const weir_slice *slice, weir_cell_key 
     }
 }
 
-/* Adds an empty cell, with a key that the slice does not hold. */
-weir_cell *weir_slice_open(weir_slice *slice, weir_cell_key key);
+/* Two hints that a key is about to be counted. The second needs what the first has fetched. */
+static inline void weir_slice_expect_slot(const weir_slice *slice, weir_cell_key key)
+{
+    if (slice->count)
+        weir_prefetch(&slice->index[weir_slice_home(slice, key)]);
+}
+
+static inline void weir_slice_expect_cell(const weir_slice *slice, weir_cell_key key)
+{
+    if (!slice->count)
+        return;
+    uint32_t slot = slice->index[weir_slice_home(slice, key)];
+    uint32_t place = slot ? slot - 1 : slice->count;
+    weir_prefetch(&slice->cells[place]);
+    weir_prefetch((const char *)&slice->cells[place] + sizeof(weir_cell) - 1);
+    weir_prefetch(&slice->stakes[place]);
+}
+
+/* Makes room for another cell. */
+void weir_slice_grow(weir_slice *slice);
+
+/* Adds to the cell that has the same key, which it makes if there is none. */
+static inline void weir_slice_count(weir_slice *slice, const weir_cell *cell,
+                                    const weir_stakes *stakes)
+{
+    if (slice->count == slice->capacity)
+        weir_slice_grow(slice);
+    uint32_t *slot = weir_slice_probe(slice, cell->key);
+    if (*slot) {
+        weir_cell_add(&slice->cells[*slot - 1], cell);
+        weir_stakes_add(&slice->stakes[*slot - 1], stakes);
+    } else {
+        slice->cells[slice->count] = *cell;
+        slice->stakes[slice->count] = *stakes;
+        *slot = ++slice->count;
+    }
+}
 
 /* Finds or adds a cell. It is valid until another is added. */
-static inline weir_cell *weir_slice_cell(weir_slice *slice, weir_cell_key key)
-{
-    uint32_t place = slice->count ? *weir_slice_probe(slice, key) : 0;
-    return place ? &slice->cells[place - 1] : weir_slice_open(slice, key);
-}
+const weir_cell *weir_slice_cell(weir_slice *slice, weir_cell_key key);
 
 /* Stretches the slice's span over another. Call it before counting what that holds. */
 static inline void weir_slice_reach(weir_slice *slice, weir_moment oldest, weir_moment newest)

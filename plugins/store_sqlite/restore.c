@@ -6,8 +6,6 @@
 
 #include <stdlib.h>
 
-#define AHEAD 16 /* entries, of which the learner is warned */
-
 void weir_lanes_encode(const weir_lane_start *lanes, size_t count, weir_buffer *out)
 {
     json_t *policies = weir_must(json_array());
@@ -97,8 +95,8 @@ static bool fold_batch(weir_database *database, const weir_entries *batch, weir_
                        weir_error *error)
 {
     for (size_t i = 0; i < batch->count; i++) {
-        if (i + AHEAD < batch->count)
-            weir_learner_expect(learner, batch->items[i + AHEAD].id);
+        if (i + WEIR_LOOK_AHEAD < batch->count)
+            weir_learner_expect(learner, batch->items[i + WEIR_LOOK_AHEAD].id);
         const weir_entry *entry = &batch->items[i];
         if (entry->kind == WEIR_ENTRY_COMMAND && entry->command == WEIR_PIN) {
             weir_policy *pinned = weir_history_get(database, entry->version, error);

@@ -44,10 +44,19 @@ static void on_added(void *context, const weir_pending *event)
     self->heard[self->count++] = *event;
 }
 
-static void on_change(void *context, const weir_pending *before, const weir_pending *after)
+static void on_labelled(void *context, const weir_pending *event, weir_label before)
 {
-    assert_heard(context, before);
-    ((rig *)context)->heard[after->sequence] = *after;
+    weir_pending *heard = &((rig *)context)->heard[event->sequence];
+    assert_int_equal(heard->label, before);
+    heard->label = event->label;
+    heard->delay = event->delay;
+    assert_heard(context, event);
+}
+
+static void on_moved(void *context, const weir_pending *event, weir_time time)
+{
+    assert_heard(context, event);
+    ((rig *)context)->heard[event->sequence].time = time;
 }
 
 static void on_matured(void *context, const weir_pending *event)
@@ -60,7 +69,7 @@ static void on_matured(void *context, const weir_pending *event)
 
 static weir_join *new_join(rig *self)
 {
-    weir_join_observer observer = {self, on_added, on_change, on_matured, on_change};
+    weir_join_observer observer = {self, on_added, on_labelled, on_matured, on_moved};
     return weir_join_new(self->horizon, &self->clock, observer, self->limits);
 }
 
@@ -93,7 +102,7 @@ static weir_time see(rig *self, weir_entry_kind kind, uint64_t id, weir_time tim
 {
     weir_entry entry = {.kind = (uint8_t)kind, .id = id, .time = time};
     weir_time filed = weir_clock_see(&self->clock, &entry);
-    weir_join_expect(self->join, id);
+    weir_join_expect(self->join, (uint64_t[WEIR_HINT_BURST]){id});
     weir_join_advance(self->join);
     return filed;
 }
