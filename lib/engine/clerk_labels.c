@@ -103,6 +103,16 @@ static void take_overdue(weir_clerk *clerk, weir_time events)
     note_watermark(clerk, events);
 }
 
+static void take_ahead(weir_clerk *clerk)
+{
+    const weir_label_queue *queue = clerk->queue;
+    size_t first = queue->first;
+    take_up_to(clerk, clerk->clock.now + clerk->clock.leap);
+    weir_time newest =
+        queue->first > first ? weir_queued_time(queue->items[queue->first - 1]) : WEIR_NO_TIME;
+    clerk->used_ahead = newest > clerk->used_ahead ? newest : clerk->used_ahead;
+}
+
 static bool collect_labels(weir_clerk *clerk, weir_time until, weir_error *error)
 {
     if (!clerk->desk.labels)
@@ -120,8 +130,9 @@ bool weir_clerk_gather_labels(weir_clerk *clerk, weir_time last, weir_error *err
     if (!collect_labels(clerk, clerk->desk.events_can_wait ? last : WEIR_NO_TIME, error))
         return false;
     weir_time now = clerk->clock.now;
-    weir_time events = clerk->events_ended ? WEIR_END_OF_TIME : last != WEIR_NO_TIME ? last : now;
-    take_overdue(clerk, events);
+    /* Where labels have taken the clock ahead, a watermark at `last` would make the batch late. */
+    weir_time events = last == WEIR_NO_TIME || clerk->used_ahead > now ? now : last;
+    take_overdue(clerk, clerk->events_ended ? WEIR_END_OF_TIME : events);
 
     /* Events without times give nothing to merge by, so every label is due. */
     if (clerk->timing == TIMING_ARRIVAL) {
@@ -132,7 +143,7 @@ bool weir_clerk_gather_labels(weir_clerk *clerk, weir_time last, weir_error *err
     }
     bool idle = clerk->batch->count == 0 && now != WEIR_NO_TIME && !clerk->desk.events_can_wait;
     if (idle && needs_watermark(clerk) && !may_be_wild(clerk))
-        take_up_to(clerk, now + clerk->clock.leap);
+        take_ahead(clerk);
     return true;
 }
 

@@ -75,7 +75,7 @@ weir_clerk *weir_clerk_new(weir_desk desk, const json_t *saved, weir_error *erro
     for (size_t i = 0; i < desk.plan->lane_count; i++)
         clerk->deciders[i] = weir_decider_new(&desk.plan->lanes[i].settings);
     clerk->clock = weir_clock_start(desk.plan->lanes[0].settings.horizon);
-    clerk->origin = clerk->watermark = WEIR_NO_TIME;
+    clerk->origin = clerk->watermark = clerk->used_ahead = WEIR_NO_TIME;
     clerk->next_report = desk.stats_every.length ? WEIR_NO_TIME : WEIR_END_OF_TIME;
     clerk->queue = desk.labels ? weir_labels_queue(desk.labels) : NULL;
     clerk->labels_until = WEIR_AT_ONCE;

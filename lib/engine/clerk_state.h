@@ -31,6 +31,7 @@ struct weir_clerk {
 
     weir_label_queue *queue;
     weir_time labels_until; /* all labels up to this time have left the queue */
+    weir_time used_ahead;   /* the newest that left it ahead of idle events, or WEIR_NO_TIME */
     weir_label_news news;
     bool events_ended;
     weir_time watermark; /* the last that the keeper was told of */

@@ -121,9 +121,7 @@ static weir_time watermark_of(const feed *self, weir_time origin)
     weir_time now = weir_steady_clock();
     bool quiet = now - self->heard >= QUIET;
     weir_time from = quiet ? self->latest : self->bound;
-    /* Beside events from files, labels with no time may be of any age until their pipe ends. */
-    bool ageless = from == WEIR_END_OF_TIME && self->all->settings.events_can_wait &&
-                   self->source->calls->read;
+    bool ageless = from == WEIR_END_OF_TIME && may_be_history(self);
     if (from == WEIR_NO_TIME || ageless)
         from = origin;
     if (self->ended || from == WEIR_END_OF_TIME)

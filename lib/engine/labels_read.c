@@ -20,7 +20,7 @@ static void add_rows(feed *self, const weir_batch *batch)
 {
     weir_labels *all = self->all;
     bool history = is_history(self);
-    weir_time timeless = history ? WEIR_AHEAD : WEIR_AT_ONCE;
+    weir_time timeless = may_be_history(self) ? WEIR_AHEAD : WEIR_AT_ONCE;
     for (const weir_row *row = batch->rows; row < batch->rows + batch->count; row++) {
         bool usable = row->kind == WEIR_ROW_LABEL;
         weir_time time = row->event.time == WEIR_NO_TIME ? timeless : row->event.time;

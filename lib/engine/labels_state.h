@@ -60,11 +60,16 @@ static inline void wait_a_while(weir_labels *all)
                     weir_steady_clock() + WEIR_PATIENCE_MS * WEIR_MILLISECOND);
 }
 
+/* Beside events from files, a pipe's labels may be of any age. */
+static inline bool may_be_history(const feed *self)
+{
+    return !self->source->live ||
+           (self->all->settings.events_can_wait && self->source->calls->read);
+}
+
 static inline bool is_history(const feed *self)
 {
-    const weir_labels *all = self->all;
-    return !self->source->live ||
-           (all->opening && all->settings.events_can_wait && self->source->calls->read);
+    return may_be_history(self) && (!self->source->live || self->all->opening);
 }
 
 static inline bool is_full(const feed *self)

@@ -51,7 +51,8 @@ static weir_exposure expose_by_age(const weir_learner_lane *lane, const weir_sid
     double age = age_at(lane, feed->newest, middle_of(slice, unit));
     double positives = age >= 1 ? 1 : weir_delay_share(&side->reported[1], age);
     double negatives = age >= 1 ? 1 : weir_delay_share(&side->reported[0], age);
-    if (positives == 0 || slice->sums.newest.at[unit] < feed->trusted_from)
+    if (positives == 0 ||
+        !weir_feed_is_trusted(feed, slice->sums.oldest.at[unit], slice->sums.newest.at[unit]))
         return (weir_exposure){0};
     if (side->kind == WEIR_SIDE_ACQUITS)
         return (weir_exposure){.events = positives};

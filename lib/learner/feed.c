@@ -3,6 +3,9 @@
 #include "base/memory.h"
 #include "window/timeline.h"
 
+#define NEARLY_ALL 0.98 /* of an event's chance of a report */
+#define MADE_UP 0.25    /* an outage that has lost less than this only delayed its labels */
+
 weir_feed weir_feed_start(int64_t horizon)
 {
     return (weir_feed){
@@ -12,6 +15,7 @@ weir_feed weir_feed_start(int64_t horizon)
         .slot = WEIR_DAWN,
         .slot_end = WEIR_DAWN,
         .trusted_from = WEIR_DAWN,
+        .outages[0] = {.to = WEIR_DAWN, .closed = true},
     };
 }
 
@@ -29,11 +33,27 @@ static void open_slot(weir_feed *feed, int64_t now)
     feed->slot_end = (slot + 1) * feed->slot_width;
 }
 
+/*
+ * While a source catches up, `now` stands still and then leaps. Counted there, its labels would
+ * leave the time in between empty, so one that is ahead counts at its own time.
+ */
+static void count_arrival(weir_feed *feed, const weir_pending *event, int64_t now)
+{
+    int64_t came =
+        feed->by_time && event->time + event->delay > now ? event->time + event->delay : now;
+    if (came >= feed->slot_end)
+        open_slot(feed, came);
+    int64_t slot = feed->slot;
+    if (came < feed->slot_end - feed->slot_width)
+        slot = weir_floor_divide(came, feed->slot_width);
+    if (feed->slot - slot < (int64_t)WEIR_COUNT(feed->arrivals))
+        feed->arrivals[(size_t)slot % WEIR_COUNT(feed->arrivals)]++;
+    feed->labels++;
+}
+
 void weir_feed_label(weir_feed *feed, const weir_pending *event, int64_t now)
 {
-    if (now >= feed->slot_end)
-        open_slot(feed, now);
-    feed->arrivals[(size_t)feed->slot % WEIR_COUNT(feed->arrivals)]++;
+    count_arrival(feed, event, now);
     if (now - feed->newest > feed->usual_gap && feed->newest != WEIR_DAWN)
         feed->usual_gap = now - feed->newest < feed->horizon ? now - feed->newest : feed->horizon;
     feed->newest = now;
@@ -49,6 +69,63 @@ void weir_feed_mature(weir_feed *feed, const weir_pending *event, int64_t positi
     feed->matured++;
     if (event->label != WEIR_NO_LABEL)
         weir_delays_add(&feed->delays[event->label == WEIR_POSITIVE], delay_of(feed, event));
+}
+
+void weir_feed_starve(weir_feed *feed, int64_t from, double came, const weir_delay_curve *reported)
+{
+    size_t bin = 0;
+    while (reported->shares[bin] < NEARLY_ALL * reported->shares[WEIR_DELAY_BINS - 1])
+        bin++;
+    weir_outage *last = feed->outages;
+    if (last->lost > 0 && from < last->to)
+        last->to = from > last->from ? from : last->from;
+    memmove(last + 1, last, (WEIR_OUTAGES - 1) * sizeof *last);
+    *last =
+        (weir_outage){.from = from,
+                      .first_event = from - (int64_t)(weir_delay_end(bin) * (double)feed->horizon),
+                      .labels = feed->labels - came};
+    feed->starved = true;
+}
+
+/*
+ * A feed may have been failing long before it starved, so no policy rests on what came earlier. But
+ * while the policy holds, estimates have nothing better.
+ */
+bool weir_feed_is_trusted(const weir_feed *feed, int64_t oldest, int64_t newest)
+{
+    return newest >= feed->trusted_from ||
+           (feed->starved && newest < feed->outages[0].first_event &&
+            oldest >= feed->outages[1].to);
+}
+
+/* An outage that is not over takes in all events to come. */
+bool weir_feed_went_unheard(const weir_feed *feed, int64_t position)
+{
+    if (feed->starved && position >= feed->outages->first_event)
+        return true;
+    for (const weir_outage *at = feed->outages;
+         position < feed->outages->to && at < feed->outages + WEIR_OUTAGES; at++)
+        if (at->lost >= MADE_UP && position >= at->first_event && position < at->to)
+            return true;
+    return false;
+}
+
+/* Delays that are not known are taken to be none. */
+static double reported_by(const weir_feed *feed, const weir_delay_curve *reported, int64_t age)
+{
+    return reported->shares[WEIR_DELAY_BINS - 1] > 0
+               ? weir_delay_share(reported, (double)age / (double)feed->horizon)
+               : age > 0;
+}
+
+double weir_feed_lost(const weir_feed *feed, int64_t position, const weir_delay_curve *reported)
+{
+    double lost = 0;
+    for (const weir_outage *at = feed->outages; at < feed->outages + WEIR_OUTAGES; at++)
+        if (at->lost > 0)
+            lost += at->lost * (reported_by(feed, reported, at->to - position) -
+                                reported_by(feed, reported, at->from - position));
+    return lost;
 }
 
 void weir_feed_fade(weir_feed *feed)
@@ -70,6 +147,8 @@ void weir_feed_forget(weir_feed *feed)
     feed->delays[0] = feed->delays[1] = feed->early = none;
     feed->matured = 0;
     feed->starved = false;
+    feed->outages->lost = 0;
+    feed->outages->closed = true;
 }
 
 double weir_feed_arrivals(const weir_feed *feed, int64_t *since)

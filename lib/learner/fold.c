@@ -165,10 +165,8 @@ static void on_matured(void *context, const weir_pending *event)
     int64_t position =
         lane->settings.horizon.in_events ? event->sequence + 1 : moment_of(event).at[0];
     weir_feed_mature(feed, event, position);
-    /* Silence says nothing of an event that was decided while weir held for a dead feed. */
-    bool unheard = feed->starved && position > feed->newest && lane->settings.retune.length;
     if (event->label == WEIR_NO_LABEL && weir_lane_silence_is_negative(lane, event->side) &&
-        !unheard)
+        !weir_feed_went_unheard(feed, position))
         count(lane, event, ACQUIT);
 }
 
@@ -343,6 +341,8 @@ static __attribute__((cold)) void inspect_feeds(weir_learner_lane *lane)
 {
     weir_lane_state *state = &lane->state;
     state->next_inspection = state->settled + lane->settings.horizon.length / 32 + 1;
+    state->feeds[WEIR_PASS].by_time = state->feeds[WEIR_FLAG].by_time =
+        !lane->settings.horizon.in_events;
     if (!lane->join || !state->labels || (lane->settings.retune.length && !state->frozen))
         return;
     char reason[WEIR_REASON_SIZE];

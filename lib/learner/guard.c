@@ -8,6 +8,9 @@
 /* A feed is starved below this share of the labels that are due. */
 #define STARVED 0.25
 
+/* Duplicates are not judged, so their place in `labels_judged` has the labels that came early. */
+#define EARLY WEIR_DUPLICATE
+
 /* The labels that an event of a side brings by each age. */
 typedef struct {
     weir_delay_curve negatives; /* with the positives, until those have been measured apart */
@@ -15,12 +18,18 @@ typedef struct {
     double negative_share, positive_share;
 } yield;
 
-/* Before events mature, the labels that came at each delay are set against the events that old. */
-static yield early_yield(const weir_feed *feed, const weir_cohorts *all, int side)
+/*
+ * Before events mature, the labels that came at each delay are set against the events that old.
+ * Labels are not held back while events wait for a source, so here the events age all the same.
+ */
+static yield early_yield(const weir_learner_lane *lane, const weir_cohorts *all, int side)
 {
+    const weir_feed *feed = &lane->state.feeds[side];
+    int64_t now = lane->state.now.at[lane->settings.horizon.in_events];
+    double held_back = (double)(now - lane->state.settled) / (double)feed->horizon;
     double older[WEIR_DELAY_BINS] = {0}, events = 0;
     for (const weir_cohort *cohort = all->cohorts; cohort < all->cohorts + all->count; cohort++)
-        older[weir_delay_bin(cohort->age)] += (double)cohort->slice->sums.events[side];
+        older[weir_delay_bin(cohort->age + held_back)] += (double)cohort->slice->sums.events[side];
     weir_delays rates = {0};
     for (size_t bin = WEIR_DELAY_BINS; bin-- > 0;) {
         double count = feed->early.counts[bin];
@@ -28,13 +37,15 @@ static yield early_yield(const weir_feed *feed, const weir_cohorts *all, int sid
         /* The oldest events alone vouch for the longest delays, and they may be few. */
         rates.total += rates.counts[bin] = count / (fmax(events, count) + WEIR_FEW_LABELS);
     }
-    return (yield){.negatives = weir_delay_curve_of(&rates), .negative_share = rates.total};
+    return (yield){.negatives = weir_delay_curve_of(&rates),
+                   .negative_share = fmin(rates.total, 1)};
 }
 
-static yield yield_of(const weir_feed *feed, const weir_cohorts *all, int side)
+static yield yield_of(const weir_learner_lane *lane, const weir_cohorts *all, int side)
 {
+    const weir_feed *feed = &lane->state.feeds[side];
     if (weir_feed_matured_labels(feed) < WEIR_FEW_LABELS)
-        return early_yield(feed, all, side);
+        return early_yield(lane, all, side);
     return (yield){weir_delay_curve_of(&feed->delays[0]), weir_delay_curve_of(&feed->delays[1]),
                    feed->delays[0].total / feed->matured, feed->delays[1].total / feed->matured};
 }
@@ -91,7 +102,7 @@ typedef struct {
 static supply measure_supply(const weir_learner_lane *lane, const weir_cohorts *all, int side)
 {
     const weir_feed *feed = &lane->state.feeds[side];
-    yield usual = yield_of(feed, all, side);
+    yield usual = yield_of(lane, all, side);
     /* Labels may come in batches, so it looks past the usual wait between them. */
     int64_t patience = feed->usual_gap + feed->usual_gap / 2;
     int64_t least = patience < feed->horizon / 4 ? patience : feed->horizon / 4;
@@ -128,6 +139,26 @@ static void describe_starving(const weir_learner_lane *lane, int side, supply fo
              found.due);
 }
 
+/*
+ * A feed that comes back may bring what it owes, so the loss is measured until well after that: as
+ * all that has been due since the outage began, less all that has come.
+ */
+static void measure_loss(weir_learner_lane *lane, const weir_cohorts *all, int side)
+{
+    weir_feed *feed = &lane->state.feeds[side];
+    weir_outage *outage = feed->outages;
+    if (outage->closed)
+        return;
+    yield usual = yield_of(lane, all, side);
+    double since_start = (double)(lane->state.settled - outage->from) / (double)feed->horizon;
+    double since_end = (double)(lane->state.settled - outage->to) / (double)feed->horizon;
+    double due = labels_due(lane, all, side, &usual, since_start, false);
+    double due_in_it = due - labels_due(lane, all, side, &usual, since_end, false);
+    double missing = due - (feed->labels - outage->labels);
+    outage->lost = missing <= 0 ? 0 : missing < due_in_it ? missing / due_in_it : 1;
+    outage->closed = since_end > 0.25;
+}
+
 static bool is_fed(weir_learner_lane *lane, const weir_cohorts *all, int side, char *reason,
                    size_t size)
 {
@@ -140,35 +171,61 @@ static bool is_fed(weir_learner_lane *lane, const weir_cohorts *all, int side, c
         return true;
     supply found = measure_supply(lane, all, side);
     bool short_of_due = found.came < STARVED * found.due;
-    if (feed->starved ? short_of_due || found.came == 0
-                      : short_of_due && found.due >= WEIR_FEW_LABELS) {
-        feed->starved = true;
-        feed->trusted_from = lane->state.settled;
+    bool starved = feed->starved ? short_of_due || found.came == 0
+                                 : short_of_due && found.due >= WEIR_FEW_LABELS;
+    int64_t now = lane->state.settled, since = now - found.span;
+    if (starved && !feed->starved)
+        weir_feed_starve(feed, since < feed->newest ? since : feed->newest, found.came,
+                         &all->sides[side].reported[1]);
+    if (feed->starved)
+        feed->outages->to = now;
+    feed->starved = starved;
+    measure_loss(lane, all, side);
+    if (starved) {
+        feed->trusted_from = now;
         describe_starving(lane, side, found, reason, size);
-        return false;
     }
-    feed->starved = false;
-    return true;
+    return !starved;
 }
 
-static bool finds_its_events(weir_learner_lane *lane, char *reason, size_t size)
+/* Whether labels have moved the clock on while their source waits for the events. */
+static bool outruns_events(const weir_learner_lane *lane, const weir_cohorts *all)
+{
+    weir_time newest =
+        all->count ? all->cohorts[all->count - 1].slice->sums.newest.at[0] : WEIR_DAWN;
+    return lane->clock->settled <= newest && newest < lane->clock->now;
+}
+
+/* Labels that run ahead of their events are orphans too, but only until those come. */
+static void judge_orphans(weir_learner_lane *lane)
 {
     weir_lane_state *state = &lane->state;
-    const uint64_t *counts = weir_join_count(lane->join)->labels;
-    /* A label that came before its event stops being an orphan, so that count can fall. */
+    const weir_join_counts *join = weir_join_count(lane->join);
+    const uint64_t *counts = join->labels;
     int64_t orphans = (int64_t)(counts[WEIR_ORPHAN] - state->labels_judged[WEIR_ORPHAN]);
     int64_t matched = (int64_t)(counts[WEIR_MATCHED] - state->labels_judged[WEIR_MATCHED]);
+    int64_t early = (int64_t)(join->early - state->labels_judged[EARLY]);
     if (matched + (orphans > 0 ? orphans : 0) >= WEIR_FEW_LABELS) {
-        state->orphaned = orphans > matched;
+        bool ahead = early >= WEIR_FEW_LABELS || 2 * early > matched || orphans > state->now.at[1];
+        state->orphaned = orphans > matched && !ahead;
         memcpy(state->labels_judged, counts, sizeof state->labels_judged);
+        state->labels_judged[EARLY] = join->early;
     }
     state->orphaned |= counts[WEIR_MATCHED] == 0 && counts[WEIR_ORPHAN] >= WEIR_FEW_LABELS;
+}
+
+static bool finds_its_events(weir_learner_lane *lane, const weir_cohorts *all, char *reason,
+                             size_t size)
+{
+    const weir_lane_state *state = &lane->state;
+    if (!outruns_events(lane, all))
+        judge_orphans(lane);
     if (state->orphaned)
         snprintf(reason, size,
                  "most recent labels are orphans that match no event (%" PRIu64 " so far); check "
                  "that --id-field and --labels-id-field name the same id, and that --horizon is "
                  "long enough",
-                 counts[WEIR_ORPHAN]);
+                 weir_join_count(lane->join)->labels[WEIR_ORPHAN]);
     return !state->orphaned;
 }
 
@@ -179,7 +236,7 @@ bool weir_guard(weir_learner_lane *lane, const weir_cohorts *cohorts, char *reas
         return true;
     bool sound = is_fed(lane, cohorts, WEIR_FLAG, reason, size);
     sound &= is_fed(lane, cohorts, WEIR_PASS, reason, size);
-    sound &= finds_its_events(lane, reason, size);
+    sound &= finds_its_events(lane, cohorts, reason, size);
     const char *trouble = weir_join_count(lane->join)->trouble;
     if (trouble)
         snprintf(reason, size, "%s", trouble);

@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define SAMPLES INT64_C(16)
+
 double weir_lane_belief(const weir_learner_lane *lane, unsigned model, const weir_cell *cell)
 {
     const weir_rule *rule =
@@ -66,25 +68,48 @@ bool weir_survey_went_unheard(const weir_survey *survey, const weir_cohort *coho
                lane->state.feeds[which].trusted_from;
 }
 
+/* All that is silent of a mature cohort is what outages have touched, so those are averaged over.
+ */
+static double lost_when_mature(const weir_feed *feed, const weir_side *side, int64_t oldest,
+                               int64_t newest)
+{
+    double lost = 0, weight = 0;
+    for (const weir_outage *at = feed->outages; at < feed->outages + WEIR_OUTAGES; at++) {
+        int64_t from = at->first_event > oldest ? at->first_event : oldest;
+        int64_t span = (at->to < newest ? at->to : newest) - from + 1;
+        for (int64_t i = 0; span > 0 && i < SAMPLES; i++) {
+            int64_t position = from + span / (2 * SAMPLES) * (2 * i + 1);
+            lost += (double)span * weir_feed_lost(feed, position, &side->reported[1]);
+            weight += (double)span;
+        }
+    }
+    return weight > 0 ? lost / weight : 1;
+}
+
 double weir_survey_silence(const weir_survey *survey, const weir_cohort *cohort, int which)
 {
     const weir_side *side = &survey->pool.sides[which];
     const weir_feed *feed = &survey->lane->state.feeds[which];
     const weir_slice_sums *sums = &cohort->slice->sums;
+    bool unit = survey->lane->settings.horizon.in_events;
+    int64_t oldest = sums->oldest.at[unit], newest = sums->newest.at[unit];
     if (weir_survey_went_unheard(survey, cohort, which))
-        return 1;
+        return lost_when_mature(feed, side, oldest, newest);
     double age = cohort->age;
-    if (feed->starved)
-        age -= (double)(survey->lane->state.settled - feed->newest) / (double)feed->horizon;
+    if (feed->starved) /* its outage reaches only to the last inspection */
+        age -= (double)(survey->lane->state.settled - feed->outages->to) / (double)feed->horizon;
+    int64_t middle = oldest + (newest - oldest) / 2;
     if (side->kind == WEIR_SIDE_SAMPLED && (age >= 1 || !side->timed))
         return 1;
     /* The shares of the positives and of the negatives that have been reported. */
-    double positives = weir_delay_share(&side->reported[1], age);
+    double positives = weir_delay_share(&side->reported[1], age) -
+                       weir_feed_lost(feed, middle, &side->reported[1]);
     double negatives = (double)sums->labels[which][0] /
                        fmax((double)(sums->events[which] - sums->labels[which][1]), 1);
     if (side->kind == WEIR_SIDE_SAMPLED) {
         positives *= side->coverage;
-        negatives = side->coverage * weir_delay_share(&side->reported[0], age);
+        negatives = side->coverage * (weir_delay_share(&side->reported[0], age) -
+                                      weir_feed_lost(feed, middle, &side->reported[0]));
     } else if (needs_implied(side)) {
         positives = fmin(survey->implied[which].shares[weir_delay_bin(age)], fmax(negatives, 0.95));
     }

@@ -46,7 +46,15 @@ def test_a_label_pipe_that_starts_late(weir, labels, order, source):
     words = " ".join(map(str, JOIN))
     run = weir.shell(f"weir {words} {source} --labels <(sleep 1.3; cat labels) --stats -")
     assert run.records[-1]["labels"] == ALL_MATCHED
-    assert order != "in order" or run.stderr == ""
+    assert order == "without times" or run.stderr == ""
+
+
+def test_labels_without_times_that_come_after_all_events_are_no_dead_feed(weir, labels):
+    live = weir.start(*JOIN[:4], "events", "--labels", "-")
+    for _ in range(COUNT):
+        live.receive()
+    live.send(timeless(labels))
+    assert live.finish().stderr == ""
 
 
 @pytest.mark.parametrize("order", ORDERS)
@@ -57,6 +65,24 @@ def test_a_pipe_of_history_is_as_good_as_its_file(weir, labels, order):
     from_pipe = weir(*job, "--explain", "--labels", "-", stdin=path.read_bytes(), stats=True)
     assert from_pipe.stats == from_file.stats
     assert from_pipe.records == from_file.records
+
+
+def test_labels_that_run_ahead_of_their_events_hold_no_policy(weir, labels):
+    events = stream()[0]
+    lines = [*events[:100], *timeless(labels), *events[100:]]
+    job = ("--cost-fp", 1, "--cost-fn", 3, "--horizon", "30d", "--retune", "1h", "-o", "/dev/null")
+    run = weir(*job, stdin=lines, stats=True)
+    assert run.stats["labels"] == ALL_MATCHED and "warning" not in run.stderr
+
+
+def test_labels_used_while_events_are_idle_make_none_late(weir, labels):
+    weir.write("labels", labels)
+    job = "weir -q --cost-fp 1 --cost-fn 3 --horizon 2d --retune 1h -o /dev/null --stats -"
+    slowly = "(head -100 events; sleep 0.5; tail -n +101 events)"
+    run = weir.shell(f"{slowly} | {job} --window 3d --labels <(cat labels)")
+    steady = weir.shell(f"{job} --window 3d events --labels labels")
+    assert run.stderr == ""
+    assert run.records[0]["windows"]["3d"]["events"] == steady.records[0]["windows"]["3d"]["events"]
 
 
 def test_a_file_without_times_beside_a_pipe(weir, labels):

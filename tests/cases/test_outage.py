@@ -16,3 +16,30 @@ def test_a_policy_that_never_retunes_does_not_take_a_dead_feed_for_good_news(wei
     truth = total()["known"]["cost"]
     estimated = total("--outage", "36h")["estimated"]
     assert estimated["cost"] == pytest.approx(truth, abs=3 * estimated["cost_sd"])
+
+
+@pytest.mark.parametrize("retune", [(), ("--retune", "1h")], ids=["static", "retuning"])
+@pytest.mark.parametrize("outage", ["12h", "36h", "200h"])
+def test_lost_chargebacks_are_estimated(weir, outage, retune):
+    frauds = weir(*SAMPLE, "--frauds-only").stdout.count(b'"label"')
+    stream = weir(*SAMPLE, "--frauds-only", "--outage", outage).stdout
+    options = (*RUN, *retune, "--unlabelled", "negative", "--output", os.devnull)
+    total = weir(*options, stdin=stream, stats=True).stats["total"]
+    estimated = total["estimated"]
+    assert estimated["basis"] == "labels"
+    assert estimated["precision"] * total["flagged"] / estimated["recall"] == pytest.approx(
+        frauds, rel=0.025
+    )
+    hours = min(int(outage[:-1]), 96)
+    assert total["settled"] < 1 - hours / 288
+
+
+def test_chargebacks_that_were_only_held_up_count_once(weir):
+    lines = weir(*SAMPLE, "--frauds-only").stdout.splitlines()
+    start, end = 100_000, 106_000
+    lines[start:end] = sorted(lines[start:end], key=lambda line: b'"label"' in line)
+    run = weir(*RUN, "--unlabelled", "negative", "--output", os.devnull, stdin=lines, stats=True)
+    assert "the label feed has" in run.stderr
+    total = run.stats["total"]
+    assert total["estimated"]["cost"] == pytest.approx(total["known"]["cost"], rel=0.01)
+    assert total["settled"] > 0.9
