@@ -2,25 +2,16 @@
 
 #include "base/memory.h"
 
-weir_key *weir_key_search(const weir_key *parent, weir_step step)
-{
-    for (weir_key *key = parent->children; key; key = key->sibling) {
-        if (step.key.data ? key->step.key.data && weir_text_equal(key->step.key, step.key)
-                          : !key->step.key.data && key->step.index == step.index)
-            return key;
-    }
-    return NULL;
-}
-
 /* Finds the child, or makes it of the next spare key. */
 static weir_key *branch(weir_key *parent, weir_step step, weir_key **spare)
 {
-    weir_key *key = weir_key_child(parent, step);
+    weir_key *key =
+        step.key.data ? weir_key_member(parent, step.key) : weir_key_element(parent, step.index);
     if (!key) {
         key = (*spare)++;
         *key = (weir_key){.step = step, .parent = parent, .sibling = parent->children};
         parent->children = key;
-        parent->hints |= weir_step_hint(step);
+        parent->hints |= weir_key_hint(step.key);
     }
     return key;
 }
@@ -41,6 +32,14 @@ weir_key *weir_keys_new(const weir_shape *shape)
     weir_key *root = weir_alloc(most, sizeof *root);
     weir_key *spare = root + 1;
 
+    /* A search meets the last child first, and fields are far commoner than notes. */
+    for (weir_note note = 0; note < WEIR_NOTE_COUNT; note++) {
+        weir_step step = {.key = weir_text_of(shape->note_keys[note])};
+        weir_key *key = branch(root, step, &spare);
+        if (!key->is_note)
+            key->note = note;
+        key->is_note = true;
+    }
     for (size_t slot = 0; slot < shape->fields.count; slot++) {
         const weir_field *field = &shape->fields.items[slot];
         weir_key *key = root;
@@ -48,13 +47,6 @@ weir_key *weir_keys_new(const weir_shape *shape)
             key = branch(key, field->steps[i], &spare);
         assign(key, field, slot);
         assign(branch(root, (weir_step){.key = weir_text_of(field->name)}, &spare), field, slot);
-    }
-    for (weir_note note = 0; note < WEIR_NOTE_COUNT; note++) {
-        weir_step step = {.key = weir_text_of(shape->note_keys[note])};
-        weir_key *key = branch(root, step, &spare);
-        if (!key->is_note)
-            key->note = note;
-        key->is_note = true;
     }
     return root;
 }

@@ -15,7 +15,7 @@ typedef struct weir_key weir_key;
 struct weir_key {
     weir_step step;
     weir_key *parent, *children, *sibling;
-    uint64_t hints;   /* weir_step_hint of each child */
+    uint64_t hints;   /* weir_key_hint of each child */
     uint64_t slots;   /* a bit for each slot that takes its value */
     const char *name; /* of a field at or below it, for messages; NULL if it is only a note */
     bool numeric;
@@ -28,16 +28,26 @@ struct weir_key {
 weir_key *weir_keys_new(const weir_shape *shape);
 
 /* One bit, by which most keys are told from the few that matter without a search. */
-static inline uint64_t weir_step_hint(weir_step step)
+static inline uint64_t weir_key_hint(weir_text name)
 {
-    size_t first = step.key.size ? (unsigned char)step.key.data[0] : 0;
-    return UINT64_C(1) << (first + 7 * step.key.size) % 64;
+    size_t first = name.size ? (unsigned char)name.data[0] : 0;
+    return UINT64_C(1) << (first + 7 * name.size) % 64;
 }
 
-weir_key *weir_key_search(const weir_key *parent, weir_step step);
-
-/* NULL if `parent` has no such child. */
-static inline weir_key *weir_key_child(const weir_key *parent, weir_step step)
+/* The child for an object's member, or NULL. */
+static inline weir_key *weir_key_member(const weir_key *parent, weir_text name)
 {
-    return parent->hints & weir_step_hint(step) ? weir_key_search(parent, step) : NULL;
+    weir_key *key = parent->hints & weir_key_hint(name) ? parent->children : NULL;
+    while (key && !(key->step.key.data && weir_text_equal(key->step.key, name)))
+        key = key->sibling;
+    return key;
+}
+
+/* The child for an array's element, or NULL. */
+static inline weir_key *weir_key_element(const weir_key *parent, size_t index)
+{
+    weir_key *key = parent->children;
+    while (key && (key->step.key.data || key->step.index != index))
+        key = key->sibling;
+    return key;
 }

@@ -145,8 +145,7 @@ static const char *walk_key(weir_json_walk *walk, const char *at, const weir_key
     if (!end)
         return NULL;
     if (parent)
-        *child =
-            weir_key_child(parent, (weir_step){.key = characters(walk->finds, at, end, escaped)});
+        *child = weir_key_member(parent, characters(walk->finds, at, end, escaped));
     at = weir_json_skip_space(end, walk->end);
     if (peek(walk, at) != ':')
         return fail(walk, at, "expected ':'");
@@ -167,7 +166,7 @@ static const char *walk_nested(weir_json_walk *walk, const char *at, const weir_
         if (is_object)
             at = walk_key(walk, at, key, &child);
         else if (key)
-            child = weir_key_child(key, (weir_step){.index = index});
+            child = weir_key_element(key, index);
         at = at ? weir_json_walk_value(walk, at, child, depth + 1) : NULL;
         if (!at)
             return NULL;

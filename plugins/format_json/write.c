@@ -63,7 +63,7 @@ static const weir_key *note_named(weir_json_scanner *scanner, weir_text name)
         weir_json_unescape(name, &scanner->name);
         name = weir_buffer_text(&scanner->name);
     }
-    const weir_key *key = weir_key_child(scanner->keys, (weir_step){.key = name});
+    const weir_key *key = weir_key_member(scanner->keys, name);
     return key && key->is_note ? key : NULL;
 }
 

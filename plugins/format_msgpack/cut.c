@@ -7,6 +7,7 @@
 #include "format_msgpack/cut.h"
 
 #include "base/memory.h"
+#include "format_msgpack/index.h"
 #include "format_msgpack/item.h"
 #include "format_msgpack/mould.h"
 
@@ -36,6 +37,7 @@ typedef struct {
         SKIPPING, /* the rest of a record that is too long */
         LOST
     } state;
+    weir_msgpack_index index;
 } msgpack_cutter;
 
 void *weir_msgpack_cutter_new(const weir_shape *shape)
@@ -46,7 +48,7 @@ void *weir_msgpack_cutter_new(const weir_shape *shape)
 
 void weir_msgpack_cutter_restart(void *state)
 {
-    *(msgpack_cutter *)state = (msgpack_cutter){0};
+    memset(state, 0, offsetof(msgpack_cutter, index));
 }
 
 /* A verdict against the record sets `*judged` to the end of the head that brought it. */
@@ -124,6 +126,16 @@ static weir_cut give_broken(msgpack_cutter *cutter, extent found, size_t size, w
     return give(cutter, WEIR_CUT_BROKEN, size, piece);
 }
 
+/* The size of one or more whole records at the start of `text`, if that is quickly told; or 0. */
+static size_t leap(msgpack_cutter *cutter, weir_text text)
+{
+    size_t size = weir_msgpack_moulds_rest(&cutter->moulds)
+                      ? weir_msgpack_index_window(&cutter->index, text)
+                      : 0;
+    const weir_msgpack_mould *mould = size ? NULL : weir_msgpack_match(&cutter->moulds, text);
+    return mould ? mould->size : size;
+}
+
 static weir_cut cut_records(msgpack_cutter *cutter, weir_text unread, bool last, weir_piece *piece,
                             weir_error *error)
 {
@@ -131,10 +143,8 @@ static weir_cut cut_records(msgpack_cutter *cutter, weir_text unread, bool last,
     extent found = WHOLE;
     size_t judged = unread.size;
     while (rest.size) {
-        const weir_msgpack_mould *mould =
-            cutter->walk.at ? NULL : weir_msgpack_match(&cutter->moulds, rest);
-        size_t size = mould ? mould->size : 0;
-        if (!mould) {
+        size_t size = cutter->walk.at ? 0 : leap(cutter, rest);
+        if (size == 0) {
             cutter->walk.pending += cutter->walk.at == 0 && cutter->walk.pending == 0;
             if ((found = walk_on(&cutter->walk, rest, WEIR_MAX_RECORD, &judged)) != WHOLE)
                 break;

@@ -12,7 +12,6 @@ static void *scanner_new(const weir_shape *shape)
     scanner->shape = shape;
     scanner->digits = weir_alloc(WEIR_STRETCH * shape->fields.count, sizeof *scanner->digits);
     scanner->keys = weir_keys_new(shape);
-    weir_msgpack_flat_init(&scanner->flat, scanner->keys);
     weir_msgpack_prepare(scanner);
     return scanner;
 }
@@ -36,6 +35,7 @@ const weir_format weir_format_msgpack = {
     .cut = weir_msgpack_cut,
     .scanner_new = scanner_new,
     .scanner_free = scanner_free,
+    .enter = weir_msgpack_enter,
     .scan_stretch = weir_msgpack_scan_stretch,
     .scan = weir_msgpack_scan,
     .scan_message = weir_msgpack_scan_message,

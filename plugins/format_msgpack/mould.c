@@ -2,21 +2,18 @@
 
 #include "format_msgpack/item.h"
 
-#define PATIENCE 16 /* misses in a row, after which only one record in as many is tried */
-#define MISSES_TO_A_CAST 64
+#define DEBT_OF_A_MISS 8
+#define MISSES_TO_A_CAST 16
 
 const weir_msgpack_mould *weir_msgpack_search(weir_msgpack_moulds *moulds, weir_text text)
 {
-    if (moulds->streak < PATIENCE || moulds->streak % PATIENCE == 0) {
-        for (size_t i = 0; i < WEIR_MSGPACK_MOULDS; i++) {
-            if (weir_msgpack_fits(&moulds->items[i], text)) {
-                moulds->latest = i;
-                moulds->streak = 0;
-                return &moulds->items[i];
-            }
+    for (size_t i = 0; i < WEIR_MSGPACK_MOULDS; i++) {
+        if (i != moulds->latest && weir_msgpack_fits(&moulds->items[i], text)) {
+            moulds->latest = i;
+            return &moulds->items[i];
         }
     }
-    moulds->streak++;
+    moulds->debt += DEBT_OF_A_MISS;
     return NULL;
 }
 

@@ -7,7 +7,7 @@
  *
  * A record that equals an earlier one under that mask has the same structure, size and places of
  * values, so a few vector compares prove all that a walk would. Where forms keep changing, moulds
- * are seldom tried, and cost next to nothing.
+ * run up a debt, and are seldom tried until it is paid.
  */
 #pragma once
 
@@ -15,6 +15,7 @@
 
 #define WEIR_MSGPACK_MOULD_SIZE 512
 #define WEIR_MSGPACK_MOULDS 6
+#define WEIR_MSGPACK_MOST_DEBT 128
 
 typedef uint64_t weir_msgpack_chunk __attribute__((vector_size(16), aligned(1), may_alias));
 
@@ -32,7 +33,7 @@ typedef struct {
     size_t latest; /* the last to fit */
     size_t cast;   /* how many were ever made */
     size_t misses; /* ever */
-    size_t streak; /* of misses */
+    size_t debt;   /* a miss adds several, and any other record pays one */
 } weir_msgpack_moulds;
 
 static inline bool weir_msgpack_fits(const weir_msgpack_mould *mould, weir_text text)
@@ -56,9 +57,19 @@ static inline const weir_msgpack_mould *weir_msgpack_match(weir_msgpack_moulds *
                                                            weir_text text)
 {
     const weir_msgpack_mould *latest = &moulds->items[moulds->latest];
-    if (moulds->streak == 0 && weir_msgpack_fits(latest, text))
-        return latest;
-    return weir_msgpack_search(moulds, text);
+    moulds->debt -= moulds->debt > 0;
+    if (moulds->debt >= WEIR_MSGPACK_MOST_DEBT)
+        return NULL;
+    return weir_msgpack_fits(latest, text) ? latest : weir_msgpack_search(moulds, text);
+}
+
+/* Whether moulds should sit out the next window of records. They get a try after it. */
+static inline bool weir_msgpack_moulds_rest(weir_msgpack_moulds *moulds)
+{
+    if (moulds->debt < WEIR_MSGPACK_MOST_DEBT)
+        return false;
+    moulds->debt = WEIR_MSGPACK_MOST_DEBT - 1;
+    return true;
 }
 
 /*

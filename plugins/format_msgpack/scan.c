@@ -1,93 +1,10 @@
-#include "format_msgpack/item.h"
+/* A record is read by a mould, or else by the index, or else by the walk, which takes any bytes. */
 #include "format_msgpack/scanner.h"
-
-#define TIMESTAMP (-1)                     /* the extension's type */
-#define MOST_SECONDS INT64_C(253402300799) /* the end of the year 9999 */
-
-/* Values */
-
-static inline void take_whole(uint64_t size, bool negative, char *digits, weir_value *value)
-{
-    *value = (weir_value){.type = WEIR_NUMBER, .number = negative ? -(double)size : (double)size};
-    if (size >> 53) {
-        digits[0] = '-';
-        value->text =
-            (weir_text){digits + !negative, weir_number_format_whole(size, digits + 1) + negative};
-    }
-}
-
-static weir_value moment_of(const char *at, size_t size)
-{
-    uint64_t nanoseconds = 0;
-    int64_t seconds = (int64_t)weir_msgpack_load(at, 4);
-    if (size == 8) {
-        nanoseconds = weir_msgpack_load(at, 8) >> 34;
-        seconds = (int64_t)(weir_msgpack_load(at, 8) % (UINT64_C(1) << 34));
-    } else if (size == 12) {
-        nanoseconds = weir_msgpack_load(at, 4);
-        seconds = (int64_t)weir_msgpack_load(at + 4, 8);
-    }
-    if ((size != 4 && size != 8 && size != 12) || nanoseconds > 999999999 ||
-        seconds > MOST_SECONDS || seconds < -MOST_SECONDS ||
-        !weir_time_is_in_range(seconds * WEIR_SECOND))
-        return (weir_value){WEIR_UNCLEAR, .text = WEIR_TEXT("is a timestamp that is out of range")};
-    return (weir_value){WEIR_MOMENT, .time = seconds * WEIR_SECOND + (int64_t)nanoseconds / 1000};
-}
-
-static void take_other(const char *at, char *digits, weir_value *value)
-{
-    weir_msgpack_item item = weir_msgpack_item_at(at);
-    const char *body = at + item.head;
-    unsigned first = (unsigned char)*at;
-    if (item.kind == WEIR_MSGPACK_BYTES) {
-        *value = (weir_value){.type = WEIR_STRING, .text = {body, item.body}};
-    } else if (item.kind == WEIR_MSGPACK_EXTENSION && (signed char)*body == TIMESTAMP) {
-        *value = moment_of(body + 1, item.body - 1);
-    } else if (item.kind == WEIR_MSGPACK_EXTENSION) {
-        *value = (weir_value){WEIR_UNCLEAR,
-                              .text = WEIR_TEXT("is an extension type that weir cannot read")};
-    } else if (item.kind != WEIR_MSGPACK_SCALAR) {
-        *value = (weir_value){.type = WEIR_NESTED};
-    } else if (first >= 0xc0 && first <= 0xc3) {
-        *value = (weir_value){.type = first == 0xc0   ? WEIR_NULL
-                                      : first == 0xc2 ? WEIR_FALSE
-                                                      : WEIR_TRUE};
-    } else if (first == 0xca) {
-        uint32_t bits = (uint32_t)weir_msgpack_load(body, 4);
-        float single;
-        memcpy(&single, &bits, sizeof single);
-        *value = (weir_value){.type = WEIR_NUMBER, .number = single};
-    } else {
-        size_t size = item.body ? item.body : 1;
-        uint64_t bits = weir_msgpack_load(item.body ? body : at, size);
-        uint64_t sign = UINT64_C(1) << (8 * size - 1);
-        bool negative = first >= 0xd0 && bits & sign;
-        take_whole(negative ? sign - (bits - sign) : bits, negative, digits, value);
-    }
-}
-
-static inline void take(const char *at, char *digits, weir_value *value)
-{
-    unsigned first = (unsigned char)*at;
-    if (first == 0xcb) {
-        uint64_t bits = weir_msgpack_load(at + 1, 8);
-        *value = (weir_value){.type = WEIR_NUMBER};
-        memcpy(&value->number, &bits, sizeof bits);
-    } else if (first < 0x80) {
-        take_whole(first, false, digits, value);
-    } else if (first >= 0xcc && first <= 0xcf) {
-        take_whole(weir_msgpack_load(at + 1, 1U << (first & 3)), false, digits, value);
-    } else {
-        take_other(at, digits, value);
-    }
-}
-
-/* The walk */
 
 typedef struct {
     const char *end;
     uint64_t serial;
-    const char *places[WEIR_MAX_FIELDS + 1]; /* of the slots that are filled */
+    const char *places[WEIR_MAX_FIELDS]; /* of the slots that are filled */
     uint64_t filled;
     const char *twice; /* the name of a field that stands twice, or NULL */
     bool has_notes;
@@ -130,14 +47,14 @@ static const char *walk_contents(walk *state, const char *at, weir_msgpack_item 
         if (item.head + item.body > (size_t)(state->end - at))
             return fail(state, "truncated MessagePack: the message ends inside a record");
         if (parent && !is_map)
-            key = weir_key_child(parent, (weir_step){.index = i});
+            key = weir_key_element(parent, i);
         weir_key *own = key;
         if (own)
             meet(state, own, at);
         key = NULL;
         at += item.head + item.body;
         if (item.kind == WEIR_MSGPACK_BYTES && parent && is_map && i % 2 == 0)
-            key = weir_key_child(parent, (weir_step){.key = {at - item.body, item.body}});
+            key = weir_key_member(parent, (weir_text){at - item.body, item.body});
         else if (item.kind == WEIR_MSGPACK_INVALID)
             return fail(state, "malformed MessagePack: 0xc1 starts no value");
         else if (item.kind >= WEIR_MSGPACK_ARRAY &&
@@ -145,6 +62,51 @@ static const char *walk_contents(walk *state, const char *at, weir_msgpack_item 
             return NULL;
     }
     return at;
+}
+
+/* Meets the keys of a listed array or map, and returns its end. */
+static const weir_msgpack_mark *pick_contents(walk *state, const char *window,
+                                              const weir_msgpack_mark *mark, const weir_key *parent)
+{
+    weir_msgpack_item container = weir_msgpack_item_at(window + weir_msgpack_offset(*mark));
+    mark = weir_msgpack_within(mark);
+    for (uint64_t i = 0; i < container.items; i++) {
+        weir_key *key = NULL;
+        if (container.kind == WEIR_MSGPACK_MAP) {
+            const char *at = window + weir_msgpack_offset(*mark);
+            weir_msgpack_item name = weir_msgpack_item_at(at);
+            if (name.kind == WEIR_MSGPACK_BYTES)
+                key = weir_key_member(parent, (weir_text){at + name.head, name.body});
+            mark = weir_msgpack_after(mark);
+            i++;
+        } else {
+            key = weir_key_element(parent, i);
+        }
+        if (key)
+            meet(state, key, window + weir_msgpack_offset(*mark));
+        mark = key && key->children ? pick_contents(state, window, mark, key)
+                                    : weir_msgpack_after(mark);
+    }
+    return mark;
+}
+
+static inline void begin(weir_msgpack_scanner *scanner, walk *state)
+{
+    state->serial = ++scanner->serial;
+    state->filled = 0;
+    state->twice = NULL;
+    state->has_notes = false;
+}
+
+static inline void take_values(const weir_msgpack_scanner *scanner, const walk *state,
+                               weir_msgpack_digits *digits, weir_value *values)
+{
+    for (size_t slot = 0, count = scanner->shape->fields.count; slot < count; slot++) {
+        if (state->filled >> slot & 1)
+            weir_msgpack_value(state->places[slot], digits[slot], &values[slot]);
+        else
+            values[slot] = (weir_value){.type = WEIR_ABSENT};
+    }
 }
 
 static void keep_mould(weir_msgpack_scanner *scanner, const weir_record *record, const walk *state)
@@ -167,11 +129,8 @@ __attribute__((noinline)) static weir_scan walk_record(weir_msgpack_scanner *sca
 {
     const char *start = record->bytes.data;
     walk state;
+    begin(scanner, &state);
     state.end = start + record->bytes.size;
-    state.serial = ++scanner->serial;
-    state.filled = 0;
-    state.twice = NULL;
-    state.has_notes = false;
     state.fault = "truncated MessagePack: the message ends inside a record";
 
     weir_msgpack_item top = weir_msgpack_item_at(start);
@@ -181,11 +140,8 @@ __attribute__((noinline)) static weir_scan walk_record(weir_msgpack_scanner *sca
         return WEIR_SCAN_BROKEN;
     }
     const char *end = NULL;
-    if (top.head <= record->bytes.size) {
-        end = weir_msgpack_flat_scan(&scanner->flat, record->bytes, state.places, &state.filled);
-        if (!end)
-            end = walk_contents(&state, start + top.head, top, scanner->keys, 1);
-    }
+    if (top.head <= record->bytes.size)
+        end = walk_contents(&state, start + top.head, top, scanner->keys, 1);
     if (!end) {
         weir_fail(error, WEIR_BAD_RECORD, "%s", state.fault);
         return WEIR_SCAN_BROKEN;
@@ -197,12 +153,7 @@ __attribute__((noinline)) static weir_scan walk_record(weir_msgpack_scanner *sca
                   state.twice);
         return WEIR_SCAN_UNUSABLE;
     }
-    for (size_t slot = 0; slot < scanner->shape->fields.count; slot++) {
-        if (state.filled >> slot & 1)
-            take(state.places[slot], digits[slot], &values[slot]);
-        else
-            values[slot] = (weir_value){.type = WEIR_ABSENT};
-    }
+    take_values(scanner, &state, digits, values);
     keep_mould(scanner, record, &state);
     return WEIR_SCAN_RECORD;
 }
@@ -220,11 +171,48 @@ scan_first(weir_msgpack_scanner *scanner, weir_text text, weir_msgpack_digits *d
     *record = (weir_record){.bytes = {text.data, mould->size}, .form = mould->form};
     for (size_t slot = 0, count = scanner->shape->fields.count; slot < count; slot++) {
         if (mould->places[slot])
-            take(text.data + mould->places[slot], digits[slot], &values[slot]);
+            weir_msgpack_value(text.data + mould->places[slot], digits[slot], &values[slot]);
         else
             values[slot] = (weir_value){.type = WEIR_ABSENT};
     }
     return WEIR_SCAN_RECORD;
+}
+
+/* Takes the next listed record, unless it is one that only the walk can judge. */
+static inline bool pick_record(weir_msgpack_scanner *scanner, weir_msgpack_digits *digits,
+                               weir_record *record, weir_value *values)
+{
+    const weir_msgpack_mark *first = scanner->mark;
+    const char *start = scanner->window + weir_msgpack_offset(*first);
+    walk state;
+    begin(scanner, &state);
+    scanner->mark = pick_contents(&state, scanner->window, first, scanner->keys);
+    bool may_be_too_deep = scanner->mark - first > WEIR_MAX_NESTING;
+    if (may_be_too_deep || state.twice || weir_msgpack_item_at(start).kind != WEIR_MSGPACK_MAP)
+        return false;
+    size_t size = weir_msgpack_offset(*scanner->mark) - weir_msgpack_offset(*first);
+    *record = (weir_record){{start, size}, .form = state.has_notes ? WEIR_MSGPACK_HAS_NOTES : 0};
+    take_values(scanner, &state, digits, values);
+    return true;
+}
+
+/* Whether the record that starts `text` is listed, and so stands at the scanner's mark. */
+static inline bool is_listed(weir_msgpack_scanner *scanner, weir_text text)
+{
+    if (scanner->window && text.data < scanner->window + scanner->listed)
+        return true;
+    if (!weir_msgpack_moulds_rest(&scanner->moulds))
+        return false;
+    scanner->window = text.data;
+    scanner->mark = scanner->index.marks;
+    scanner->listed = weir_msgpack_index_window(&scanner->index, text);
+    return scanner->listed > 0;
+}
+
+void weir_msgpack_enter(void *state, const weir_piece *piece)
+{
+    (void)piece;
+    ((weir_msgpack_scanner *)state)->window = NULL;
 }
 
 void weir_msgpack_scan_stretch(void *state, weir_cursor *cursor, weir_stretch *stretch)
@@ -236,9 +224,15 @@ void weir_msgpack_scan_stretch(void *state, weir_cursor *cursor, weir_stretch *s
     size_t count = 0;
     for (; count < WEIR_STRETCH && rest.size; count++) {
         weir_record *record = &stretch->records[count];
-        if (scan_first(scanner, rest, scanner->digits + count * width, record,
-                       stretch->values + count * width, &unused) != WEIR_SCAN_RECORD)
+        weir_msgpack_digits *digits = scanner->digits + count * width;
+        weir_value *values = stretch->values + count * width;
+        const weir_msgpack_mark *mark = is_listed(scanner, rest) ? scanner->mark : NULL;
+        if (!(mark && pick_record(scanner, digits, record, values)) &&
+            scan_first(scanner, rest, digits, record, values, &unused) != WEIR_SCAN_RECORD) {
+            /* It is left to weir_msgpack_scan, which is called only after an empty stretch. */
+            scanner->mark = mark && count ? mark : scanner->mark;
             break;
+        }
         rest = (weir_text){rest.data + record->bytes.size, rest.size - record->bytes.size};
     }
     stretch->count = count;

@@ -77,8 +77,7 @@ static size_t renote(const weir_msgpack_scanner *scanner, weir_text members,
     size_t count = 0;
     for (const char *at = members.data; at < members.data + members.size;) {
         member next = member_at(at);
-        const weir_key *key =
-            next.key.data ? weir_key_child(scanner->keys, (weir_step){.key = next.key}) : NULL;
+        const weir_key *key = next.key.data ? weir_key_member(scanner->keys, next.key) : NULL;
         unsigned note = key && key->is_note ? replaced & 1U << key->note : 0;
         if (packer && !note)
             append(packer->data, at, (size_t)(next.end - at));

@@ -307,6 +307,37 @@ static void msgpack_is_the_same_in_any_reads(void **state)
     }
 }
 
+static void pack_nest(weir_buffer *stream, int depth)
+{
+    weir_buffer_add(stream, WEIR_TEXT("\x81\xa1x"));
+    for (int i = 1; i < depth; i++)
+        weir_buffer_add_byte(stream, '\x91');
+    weir_buffer_add_byte(stream, 1);
+}
+
+/* Small reads never fill a window of the index, so they show what the walk makes of the stream. */
+static void msgpack_is_the_same_through_the_index(void **state)
+{
+    (void)state;
+    weir_random random = {3};
+    for (int round = 0; round < 24; round++) {
+        weir_buffer stream = {0};
+        msgpack_packer packer = {&stream, append};
+        for (int i = 0; i < 1200; i++) {
+            uint64_t odd = weir_random_below(&random, 200);
+            if (odd == 0)
+                pack_nest(&stream, WEIR_MAX_NESTING + i % 2);
+            else
+                pack_value(&packer, &random, odd < 8 && i ? odd : 7, 1 + round % 3);
+        }
+        for (int i = 0; i < round % 4; i++)
+            stream.data[weir_random_below(&random, stream.size)] =
+                PICK(&random, "\xc1\xdc\xda\x8f");
+        assert_reads_agree(&weir_format_msgpack, weir_buffer_text(&stream), &random);
+        weir_buffer_free(&stream);
+    }
+}
+
 static void csv_messages_keep_their_headers_or_share_one(void **state)
 {
     (void)state;
@@ -353,6 +384,7 @@ int main(void)
         cmocka_unit_test(csv_messages_keep_their_headers_or_share_one),
         cmocka_unit_test(msgpack_agrees_with_msgpack_c),
         cmocka_unit_test(msgpack_is_the_same_in_any_reads),
+        cmocka_unit_test(msgpack_is_the_same_through_the_index),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
 }
