@@ -27,6 +27,7 @@ class Entrant:
     answer: Callable[[Path], object] | None = None
     one_core: bool = False
     exit_code: int = 0
+    once: bool = False  # too slow to be worth a second run
     prepare: Callable[[], object] | None = None  # before each run, and not timed
 
 
@@ -87,10 +88,12 @@ class Bench:
         answers = {}
         for _ in range(self.runs):
             for entrant, own in zip(entrants, timings):
+                if own and entrant.once:
+                    continue
                 own.append(measure(entrant, output))
                 if entrant.answer and entrant.name not in answers:
                     answers[entrant.name] = entrant.answer(output)
-        output.unlink()
+        output.unlink(missing_ok=True)
         if len(set(map(repr, answers.values()))) > 1:
             raise Failure(f"the outputs differ: {answers}")
         return [min(own) for own in timings]

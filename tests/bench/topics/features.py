@@ -2,6 +2,8 @@
 
 from bench import inputs
 from bench.harness import STATS, Bench, Entrant, Word, benchmark, ids
+from bench.topics.scrapes import free_port
+from bench.topics.state import FLAGS, STATE, forget
 
 LONG_EXPRESSION = [
     "cost-fp: if(country == 'US', 5, 6) + min(amount * 0.01, 3)",
@@ -33,6 +35,8 @@ def each_on(bench: Bench) -> None:
         Entrant("long expression with tables", [bench.weir, "-c", config, "--only", "flag", path]),
         Entrant("--budget 1%", [*plain, path, "--budget", "1%"]),
         Entrant("--budget 50/1h", [*plain, path, "--budget", "50/1h"]),
+        Entrant("--listen", [*plain, path, "--listen", free_port()], ids),
+        Entrant("--state", [*plain, path, "-o", FLAGS, "--state", STATE], prepare=forget),
         Entrant("--stats", counted, ids),
         Entrant("--stats, 1,000 segments", [*counted, "--segment", "merchant"], ids),
         Entrant("--stats, two shadows", [*counted, *shadows], ids),

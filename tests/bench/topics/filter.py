@@ -17,7 +17,7 @@ def against_peers(bench: Bench, count: int, path: Path, columns: str) -> None:
         Entrant("weir", weir, ids),
         Entrant("weir, one core", [*weir, "--threads", 1], ids, one_core=True),
         Entrant("simdjson", simdjson, ids),
-        Entrant("jq", ["jq", "-c", f"select({test})", path], ids),
+        Entrant("jq", ["jq", "-c", f"select({test})", path], ids, once=True),
     ]
     # Typed columns are DuckDB's quickest way, though it then respells what it writes.
     used = [".".join(f'"{key}"' for key in field.split(".")) for field in (score, amount)]

@@ -15,11 +15,7 @@ ID_KINDS: dict[str, Callable[[int], str]] = {
 }
 
 
-@benchmark
-def whole_loop(bench: Bench) -> None:
-    """decide, join a labels file, keep windows and retune; DuckDB filters, joins and counts"""
-    count = bench.scaled(5_000_000)
-    events, labels = inputs.labelled_payments(bench, count)
+def race_loop(bench: Bench, count: int, events: Path, labels: Path, *options: str) -> None:
     counts = FOLDER / "counts.csv"
 
     # Retuning changes the decisions, so the two must agree on the events, labels and positives.
@@ -33,7 +29,7 @@ def whole_loop(bench: Bench) -> None:
         return [sum(int(r[key]) for r in rows) for key in ("events", "labelled", "positives")]
 
     loop = ("--labels", labels, "--horizon", "1d", "--retune", "1h", "--stats", STATS)
-    weir: list[Word] = [bench.weir, *inputs.COSTS, "--only", "flag", events, *loop]
+    weir: list[Word] = [bench.weir, *inputs.COSTS, "--only", "flag", events, *loop, *options]
     entrants = [Entrant("weir", weir, weir_totals)]
     if duckdb := peers.duckdb(
         f"""CREATE TEMP TABLE decided AS
@@ -53,6 +49,24 @@ def whole_loop(bench: Bench) -> None:
     ):
         entrants.append(Entrant("DuckDB", duckdb, duckdb_totals))
     bench.race(count, *entrants)
+
+
+@benchmark
+def whole_loop(bench: Bench) -> None:
+    """decide, join a label for each event, keep windows and retune; DuckDB joins and counts"""
+    count = bench.scaled(5_000_000)
+    race_loop(bench, count, *inputs.labelled_payments(bench, count))
+
+
+@benchmark
+def chargebacks(bench: Bench) -> None:
+    """the whole loop where only frauds get a label"""
+    count = bench.scaled(5_000_000)
+    events, labels = inputs.labelled_payments(bench, count)
+    with open(labels) as lines:
+        frauds = (line.rstrip() for line in lines if '"label":1' in line)
+        reported = inputs.from_lines(f"frauds-{count}.jsonl", frauds)
+    race_loop(bench, count, events, reported, "--unlabelled", "negative")
 
 
 def unlabelled(kind: str, count: int) -> Path:

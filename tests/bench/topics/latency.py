@@ -8,28 +8,32 @@ from pathlib import Path
 
 from bench import inputs, peers
 from bench.harness import Bench, Entrant, Word, benchmark, call, ids, row
+from bench.topics.state import STATE, forget
 
 
 @benchmark
 def one_event(bench: Bench) -> None:
     """one event in and one decision out, over pipes"""
-    count = max(1000, bench.scaled(20_000))
+    count = max(1000, bench.scaled(200_000))
     lines = call(bench.weir, "sample", "--count", count, "--label-style", "inline").splitlines()
     path = inputs.from_lines(f"inline-{count}.jsonl", lines)
     commands: dict[str, list[Word]] = {
         "cat": ["cat"],
         "weir": [bench.weir, *inputs.COSTS],
-        "weir, a refit each 50 events": [bench.weir, *inputs.COSTS, "--retune", "50ev"],
+        "weir --state": [bench.weir, *inputs.COSTS, "--horizon", "1d", "--state", STATE],
+        "weir --retune 1000ev": [bench.weir, *inputs.COSTS, "--retune", "1000ev"],
     }
-    best: dict[str, tuple[float, float]] = {}
+    best: dict[str, tuple[float, float, float]] = {}
     for _ in range(bench.runs):
         for name, command in commands.items():
+            forget()
             times = [int(line) / 1000 for line in call(peers.round_trip(), path, *command).split()]
-            run = statistics.quantiles(times, n=100)[98], statistics.median(times)
+            ranks = statistics.quantiles(times, n=10_000)
+            run = ranks[9899], ranks[4999], ranks[9998]
             best[name] = min(run, best.get(name, run))
-    row(f"{count:,} events", "p50 us", "p99 us", "p99 x")
-    for name, (p99, p50) in best.items():
-        row(name, f"{p50:.1f}", f"{p99:.1f}", f"{p99 / best['cat'][0]:.2f}")
+    row(f"{count:,} events", "p50 us", "p99 us", "p99 x", "p99.99 us")
+    for name, (p99, p50, rare) in best.items():
+        row(name, f"{p50:.1f}", f"{p99:.1f}", f"{p99 / best['cat'][0]:.2f}", f"{rare:.0f}")
 
 
 @benchmark

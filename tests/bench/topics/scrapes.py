@@ -22,12 +22,16 @@ PATHS = {
 }
 
 
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])
+
+
 class Scraper:
     """Asks for `path`, unless it is empty, ten times a second. Its CPU time is not weir's."""
 
     def __init__(self) -> None:
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port: int = probe.getsockname()[1]
+        self.port = free_port()
         self.path = ""
         self.answers = 0
 
