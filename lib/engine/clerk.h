@@ -46,6 +46,9 @@ void weir_clerk_reload(weir_clerk *clerk, const weir_plan *plan);
 /* The keeper's statistics, with the budget if there is one; or NULL. The caller frees them. */
 json_t *weir_clerk_stats(const weir_clerk *clerk);
 
+/* The same for a page, which shows the wall clock while the first events wait for a time. */
+json_t *weir_clerk_live_stats(const weir_clerk *clerk);
+
 typedef struct {
     uint64_t events;       /* decided or not */
     uint64_t labels;       /* that came among them */

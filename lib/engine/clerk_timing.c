@@ -7,6 +7,7 @@
 #include "engine/clerk_state.h"
 
 #include "base/log.h"
+#include "learner/report.h"
 
 #define MOST_EVENTS 1000
 #define MOST_TIME (10 * WEIR_SECOND)
@@ -136,4 +137,14 @@ bool weir_clerk_release_label(weir_clerk *clerk, weir_row *row)
 bool weir_clerk_holds_labels(const weir_clerk *clerk)
 {
     return clerk->held.count > 0;
+}
+
+json_t *weir_clerk_live_stats(const weir_clerk *clerk)
+{
+    json_t *stats = weir_clerk_stats(clerk);
+    if (stats && clerk->timing == TIMING_UNKNOWN && clerk->counts.events) {
+        json_object_set_new(stats, "time", weir_time_json(weir_wall_clock()));
+        weir_stats_date_labels(stats, clerk->waiting_since);
+    }
+    return stats;
 }

@@ -128,7 +128,8 @@ static void review(weir_engine *engine, weir_batch *batch)
         if (batch->messages)
             batch->messages->count = batch->rows[count].message;
     }
-    weir_faults_expect_time(&engine->faults, &engine->job.plan->events, batch, bookmark->lines);
+    weir_faults_expect_fields(&engine->faults, engine->job.plan, WEIR_ROW_EVENT, batch,
+                              bookmark->lines);
     weir_faults_report(&engine->faults, batch, bookmark->lines);
     batch->count = count;
 
@@ -149,10 +150,10 @@ static void show_views(const weir_engine *engine)
     weir_watch *watch = engine->job.watch;
     weir_keeper *keeper = engine->job.keeper;
     if (weir_watch_is_wanted(watch, WEIR_VIEW_STATS))
-        weir_watch_show(watch, WEIR_VIEW_STATS, weir_clerk_stats(engine->clerk));
+        weir_watch_show(watch, WEIR_VIEW_STATS, weir_clerk_live_stats(engine->clerk));
     if (weir_watch_is_wanted(watch, WEIR_VIEW_DETAILS))
         weir_watch_show(watch, WEIR_VIEW_DETAILS,
-                        json_pack("{s:o?, s:o?}", "stats", weir_clerk_stats(engine->clerk),
+                        json_pack("{s:o?, s:o?}", "stats", weir_clerk_live_stats(engine->clerk),
                                   "details", keeper->calls->details(keeper)));
     weir_watch_policy(watch, keeper->policies[0]->version, keeper->follows);
 }

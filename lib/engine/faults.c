@@ -45,28 +45,41 @@ static void report(weir_faults *faults, const weir_batch *batch, uint64_t lines,
     weir_buffer_free(&line);
 }
 
-/* A record with no time is no fault, so a misspelt field would otherwise pass unseen. */
-void weir_faults_expect_time(weir_faults *faults, const weir_schema *schema,
-                             const weir_batch *batch, uint64_t lines)
+static void warn_of_absence(const weir_batch *batch, uint64_t lines, const weir_row *row,
+                            const weir_field *field, const char *what, const char *option)
 {
-    if (!schema->expects_time || faults->begun || batch->count == 0)
-        return;
-    weir_row_kind kind =
-        schema->shape.key_slot == schema->id_slot ? WEIR_ROW_LABEL : WEIR_ROW_EVENT;
-    const weir_row *row = batch->rows;
-    while (row < batch->rows + batch->count && row->kind != kind)
-        row++;
-    faults->begun = row < batch->rows + batch->count;
-    if (!faults->begun || row->event.time != WEIR_NO_TIME || row->fault == WEIR_FAULT_TIME)
-        return;
     weir_buffer line = {0};
     name_place(batch, lines, row, &line);
-    weir_buffer_printf(&line, ": there is no time in %s; the record has: ",
-                       schema->shape.fields.items[schema->time_slot].name);
+    weir_buffer_printf(&line, ": there is no %s in %s; the record has: ", what, field->name);
     batch->format->list_fields(batch->scanner, &row->record, &line);
     weir_log(WEIR_LOG_WARNING, "%s; name the right field with %s", weir_buffer_string(&line),
-             kind == WEIR_ROW_LABEL ? "--labels-time-field" : "--time-field");
+             option);
     weir_buffer_free(&line);
+}
+
+void weir_faults_expect_fields(weir_faults *faults, const weir_plan *plan, weir_row_kind kind,
+                               const weir_batch *batch, uint64_t lines)
+{
+    size_t at = 0;
+    while (!faults->begun && at < batch->count && batch->rows[at].kind != kind)
+        at++;
+    if (faults->begun || at == batch->count)
+        return;
+    faults->begun = true;
+    const weir_row *row = &batch->rows[at];
+    const weir_schema *schema = kind == WEIR_ROW_LABEL ? &plan->labels : &plan->events;
+    const weir_field *fields = schema->shape.fields.items;
+    if (schema->expects_time && row->event.time == WEIR_NO_TIME && row->fault != WEIR_FAULT_TIME)
+        warn_of_absence(batch, lines, row, &fields[schema->time_slot], "time",
+                        kind == WEIR_ROW_LABEL ? "--labels-time-field" : "--time-field");
+    if (kind == WEIR_ROW_LABEL || !weir_has_lane_rows(plan))
+        return;
+    const weir_lane *lane = plan->lanes;
+    const weir_lane_row *groups = &batch->lane_rows[at * plan->lane_count];
+    if (lane->segment_slot != WEIR_NO_SLOT && !weir_names_a_group(batch, groups->segment_name))
+        warn_of_absence(batch, lines, row, &fields[lane->segment_slot], "segment", "--segment");
+    if (lane->model_slot != WEIR_NO_SLOT && !weir_names_a_group(batch, groups->model_name))
+        warn_of_absence(batch, lines, row, &fields[lane->model_slot], "model", "--model-field");
 }
 
 void weir_faults_report(weir_faults *faults, const weir_batch *batch, uint64_t lines)

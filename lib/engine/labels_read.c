@@ -66,7 +66,8 @@ static bool take_batch(void *context, weir_batch *batch, weir_error *error)
 {
     feed *self = context;
     weir_labels *all = self->all;
-    weir_faults_expect_time(&self->faults, &all->settings.plan->labels, batch, self->lines);
+    weir_faults_expect_fields(&self->faults, all->settings.plan, WEIR_ROW_LABEL, batch,
+                              self->lines);
     weir_faults_report(&self->faults, batch, self->lines);
     self->lines += batch->lines;
 

@@ -187,8 +187,18 @@ static json_t *policy_json(const weir_learner_lane *lane)
                      json_deep_copy(lane->policy->evidence));
 }
 
+void weir_stats_date_labels(json_t *stats, weir_time start)
+{
+    json_int_t matched =
+        json_integer_value(json_object_get(json_object_get(stats, "labels"), "matched"));
+    if (matched && json_is_null(json_object_get(stats, "last_label")))
+        json_object_set_new(stats, "last_label", json_real((double)start / WEIR_SECOND));
+}
+
 void weir_lane_report(const weir_learner_lane *lane, json_t *stats)
 {
+    if (lane->clock->jumps)
+        weir_stats_date_labels(stats, lane->clock->landing);
     weir_survey *survey = weir_survey_new(lane, true);
     json_object_set_new(stats, "policy", policy_json(lane));
     report_windows(survey, stats);

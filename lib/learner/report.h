@@ -19,3 +19,6 @@ void weir_lane_report(const weir_learner_lane *lane, json_t *stats);
 /* See weir_learner_details. */
 json_t *weir_lane_series(const weir_learner_lane *lane);
 json_t *weir_lane_details(const weir_learner_lane *lane);
+
+/* If every label came before the clock had a time, gives `last_label` the clock's `start`. */
+void weir_stats_date_labels(json_t *stats, weir_time start);

@@ -299,3 +299,17 @@ def test_a_budget_counts_the_flags_from_before_the_wall_clock(weir):
     assert live.receive()["windows"]["1h"]["flagged"] == 1
     live.send({"score": 1})
     assert [each["decision"] for each in live.finish().records if "score" in each] == ["pass"]
+
+
+def test_a_few_events_without_times_are_shown_at_the_present(weir):
+    lines = [{"id": 1, "score": 0.9}, {"id": 1, "label": 1}]
+    start = time.time()
+    assert weir(*JOIN, stdin=lines, stats=True).stats["last_label"] >= start
+
+
+@pytest.mark.parametrize("option", ["--segment", "--model-field", "--time-field"])
+def test_a_misspelt_field_is_named(weir, option):
+    lines = [event(n, n, shop=5) for n in range(2)]
+    assert weir(*JOIN, option, "shop", stdin=lines).stderr == ""
+    (warning,) = weir(*JOIN, option, "shoq", stdin=lines).stderr.splitlines()
+    assert "id, ts, score, shop" in warning and option in warning

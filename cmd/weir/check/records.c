@@ -46,7 +46,7 @@ typedef struct {
 
 static bool names_a_group(const weir_batch *batch, int slot, uint32_t name)
 {
-    return slot != WEIR_NO_SLOT && strcmp(weir_batch_text(batch, name), "(none)") != 0;
+    return slot != WEIR_NO_SLOT && weir_names_a_group(batch, name);
 }
 
 static void count_row(sample *self, const weir_batch *batch, size_t at)
