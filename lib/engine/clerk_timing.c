@@ -22,7 +22,15 @@ static int64_t within(int64_t most, weir_span span, bool in_events)
 static int64_t events_to_wait(const weir_clerk *clerk)
 {
     const weir_settings *settings = &clerk->desk.plan->lanes[0].settings;
-    return within(within(MOST_EVENTS, settings->horizon, true), settings->retune, true);
+    const weir_allowance *budget = &settings->budget;
+    int64_t most = MOST_EVENTS;
+    if (budget->period.length && !budget->period.in_events && budget->count / 20 + 2 < most)
+        most =
+            budget->count / 20 + 2; /* with no clock to pace it, the first comers would take all */
+    weir_span horizon = settings->horizon;
+    if (clerk->queue)
+        horizon.length = horizon.length / 100 + 1; /* the labels' wait must not pass for a delay */
+    return within(within(most, horizon, true), settings->retune, true);
 }
 
 /* A tenth of the shortest span that a clock would measure. */

@@ -33,6 +33,16 @@ static void open_slot(weir_feed *feed, int64_t now)
     feed->slot_end = (slot + 1) * feed->slot_width;
 }
 
+void weir_feed_follow_clock(weir_feed *feed, weir_time now)
+{
+    feed->by_time = true;
+    if (feed->slot != WEIR_DAWN || feed->labels == 0)
+        return;
+    open_slot(feed, now);
+    feed->arrivals[(size_t)feed->slot % WEIR_COUNT(feed->arrivals)] = feed->labels;
+    feed->newest = now;
+}
+
 /*
  * While a source catches up, `now` stands still and then leaps. Counted there, its labels would
  * leave the time in between empty, so one that is ahead counts at its own time.

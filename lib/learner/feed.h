@@ -45,6 +45,9 @@ typedef struct {
 
 weir_feed weir_feed_start(int64_t horizon);
 
+/* Says that positions are times. If the clock has just started, all labels so far came `now`. */
+void weir_feed_follow_clock(weir_feed *feed, weir_time now);
+
 /* An event has got its first label. */
 void weir_feed_label(weir_feed *feed, const weir_pending *event, int64_t now);
 

@@ -85,6 +85,15 @@ def test_labels_used_while_events_are_idle_make_none_late(weir, labels):
     assert run.records[0]["windows"]["3d"]["events"] == steady.records[0]["windows"]["3d"]["events"]
 
 
+@pytest.mark.parametrize("order", ["in order", "without times"])
+@pytest.mark.parametrize("horizon", ["1h", "5000ev"])
+def test_events_without_times_learn_from_a_file_at_once(weir, labels, order, horizon):
+    weir.write("events", [{"id": event["id"], "score": event["score"]} for event in stream()[0]])
+    job = ("--cost-fp", 1, "--cost-fn", 3, "--horizon", horizon, "--retune", "1500ev", "events")
+    stats = weir(*job, "--labels", weir.write("labels", ORDERS[order](labels)), stats=True).stats
+    assert (stats["labels"], stats["policy"]["version"]) == (ALL_MATCHED, 4)
+
+
 def test_a_file_without_times_beside_a_pipe(weir, labels):
     weir.write("labels", timeless(labels))
     words = " ".join(map(str, JOIN))

@@ -313,3 +313,10 @@ def test_a_misspelt_field_is_named(weir, option):
     assert weir(*JOIN, option, "shop", stdin=lines).stderr == ""
     (warning,) = weir(*JOIN, option, "shoq", stdin=lines).stderr.splitlines()
     assert "id, ts, score, shop" in warning and option in warning
+
+
+def test_events_without_times_do_not_spend_a_budget_on_first_comers(weir):
+    scores = [{"score": 0.5 + n * 7919 % 5000 / 10_000} for n in range(900)]
+    live = weir.start(*CUT, "--budget", "100/3650d")
+    live.send(scores)
+    assert [live.receive()["decision"] for _ in scores].count("flag") < 50
