@@ -1,7 +1,7 @@
 /*
  * What the parts of the plugin share: librdkafka handles, each set up for its role.
  *
- *   source.c -> member.c -> inbox.c     reading: batches, the group's offsets, the partitions
+ *   source.c -> member.c -> inbox.c     reading: batches, the group's commits, the partitions
  *   sink.c   -> courier.c               writing: the producer and its transactions
  *   group/                              the ledger, the learner and the policy of a group
  */

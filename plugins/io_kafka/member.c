@@ -1,25 +1,25 @@
 #include "io_kafka/member.h"
 
 #include "base/log.h"
-#include "base/memory.h"
 #include "io_kafka/courier.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-
-#define NOTE_FORMAT 1
 
 /* Readers see a transaction only when it commits, so its length is the latency. */
 #define COMMIT_LIVE (10 * WEIR_MILLISECOND)
 #define COMMIT_SELDOM (500 * WEIR_MILLISECOND)
 #define BACKLOG 50000 /* records behind, at which latency is lost in any case */
 
-typedef rd_kafka_topic_partition_list_t offset_list;
-
 static bool is_transactional(const weir_member *member)
 {
     return member->kafka->writes_topics && !member->kafka->settings.at_least_once;
+}
+
+/* The producer that a successor must fence, or NULL. */
+static const char *transactional_id(const weir_member *member)
+{
+    return is_transactional(member) ? member->id : NULL;
 }
 
 /* `member->error` says what went wrong. Returns false. */
@@ -50,60 +50,17 @@ static bool offsets_setback(weir_member *member, rd_kafka_resp_err_t code, const
     return setback(member, code);
 }
 
-static rd_kafka_resp_err_t first_error(rd_kafka_resp_err_t code, const offset_list *list)
+/* Commits offsets outside any transaction, and destroys the list. */
+static bool sign(weir_member *member, weir_offsets *list)
 {
-    for (int i = 0; !code && i < list->cnt; i++)
-        code = list->elems[i].err;
-    return code;
+    rd_kafka_resp_err_t code = weir_offsets_sign(member->inbox->consumer, list);
+    return !code || offsets_setback(member, code, "commit");
 }
 
-/* The note of an offset; NULL if it has none of weir's, as after an operator has reset it. */
-static json_t *note_of(const rd_kafka_topic_partition_t *item)
+/* If this fails, the next owner only fences a producer that is idle. */
+static void release(const weir_member *member)
 {
-    json_t *note = item->metadata ? json_loadb(item->metadata, item->metadata_size, 0, NULL) : NULL;
-    if (json_object_get(note, "weir"))
-        return note;
-    json_decref(note);
-    return NULL;
-}
-
-static void add_position(offset_list *list, const weir_member *member,
-                         const weir_partition *partition, bool owned)
-{
-    const char *owner = owned && is_transactional(member) ? member->id : NULL;
-    json_t *note = weir_must(json_pack("{s:i, s:s*, s:O*}", "weir", NOTE_FORMAT, "owner", owner,
-                                       "budget", partition->budget));
-    rd_kafka_topic_partition_t *item =
-        rd_kafka_topic_partition_list_add(list, partition->input->name, partition->number);
-    item->offset = partition->position;
-    item->metadata = weir_must(json_dumps(note, JSON_COMPACT));
-    item->metadata_size = strlen(item->metadata);
-    json_decref(note);
-}
-
-static offset_list *positions(const weir_member *member, bool owned)
-{
-    const weir_inbox *inbox = member->inbox;
-    offset_list *list = rd_kafka_topic_partition_list_new((int)inbox->count);
-    for (size_t i = 0; i < inbox->count; i++)
-        if (inbox->partitions[i].position >= 0)
-            add_position(list, member, &inbox->partitions[i], owned);
-    return list;
-}
-
-/*
- * Commits offsets outside any transaction, and destroys the list. Once it is expelled, librdkafka
- * would do so under a generation that brokers do not check, and could move the offsets back.
- */
-static rd_kafka_resp_err_t sign(weir_member *member, offset_list *list)
-{
-    rd_kafka_t *consumer = member->inbox->consumer;
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (list->cnt)
-        code = rd_kafka_assignment_lost(consumer) ? RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST
-                                                  : rd_kafka_commit(consumer, list, 0);
-    rd_kafka_topic_partition_list_destroy(list);
-    return code;
+    weir_offsets_sign(member->inbox->consumer, weir_offsets_of(member->inbox, NULL));
 }
 
 static void tell_rider(const weir_member *member)
@@ -123,49 +80,39 @@ static bool fence(weir_member *member, const char *id)
 /* The probe reads the offsets even while a transaction that would move them is open. */
 static bool fence_last_owners(weir_member *member)
 {
-    offset_list *list = rd_kafka_topic_partition_list_copy(member->assigned);
-    rd_kafka_resp_err_t code =
-        first_error(rd_kafka_committed(member->kafka->probe, list, WEIR_KAFKA_PATIENCE_MS), list);
-    bool ok = !code || offsets_setback(member, code, "read");
-    json_t *fenced = weir_must(json_pack("{s:b}", member->id, true));
-    for (int i = 0; ok && i < list->cnt; i++) {
-        json_t *note = note_of(&list->elems[i]);
-        const char *owner = json_string_value(json_object_get(note, "owner"));
-        if (note && json_integer_value(json_object_get(note, "weir")) != NOTE_FORMAT) {
-            member->failed = true;
-            ok = weir_fail(&member->error, WEIR_IO_FAILED,
-                           "the offsets of the group %s were written by a newer weir",
-                           member->kafka->group);
-        } else if (owner && is_transactional(member) && !json_object_get(fenced, owner)) {
-            json_object_set_new(fenced, owner, json_true());
-            ok = fence(member, owner);
-        }
-        json_decref(note);
-    }
-    json_decref(fenced);
+    weir_offsets *list = rd_kafka_topic_partition_list_copy(member->assigned);
+    rd_kafka_resp_err_t code = weir_offsets_read(member->kafka->probe, list);
+    json_t *owners = code ? NULL : weir_offsets_owners(list);
     rd_kafka_topic_partition_list_destroy(list);
+    if (code)
+        return offsets_setback(member, code, "read");
+    if (!owners) {
+        member->failed = true;
+        return weir_fail(&member->error, WEIR_IO_FAILED,
+                         "the offsets of the group %s were written by a newer weir",
+                         member->kafka->group);
+    }
+    bool ok = true;
+    const char *owner;
+    json_t *unused;
+    json_object_foreach(owners, owner, unused)
+    {
+        if (ok && is_transactional(member) && strcmp(owner, member->id) != 0)
+            ok = fence(member, owner);
+    }
+    json_decref(owners);
     return ok;
-}
-
-static json_t *budget_of(const rd_kafka_topic_partition_t *item)
-{
-    json_t *note = note_of(item);
-    json_t *budget = json_incref(json_object_get(note, "budget"));
-    json_decref(note);
-    return budget;
 }
 
 static bool read_from_last_commit(weir_member *member)
 {
     weir_inbox *inbox = member->inbox;
-    offset_list *list = rd_kafka_topic_partition_list_copy(member->assigned);
-    rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
-    if (list->cnt)
-        code = first_error(rd_kafka_committed(inbox->consumer, list, WEIR_KAFKA_PATIENCE_MS), list);
+    weir_offsets *list = rd_kafka_topic_partition_list_copy(member->assigned);
+    rd_kafka_resp_err_t code = weir_offsets_read(inbox->consumer, list);
     if (!code) {
         weir_inbox_assign(inbox, list);
         for (size_t i = 0; i < inbox->count; i++)
-            inbox->partitions[i].budget = budget_of(&list->elems[i]);
+            inbox->partitions[i].budget = weir_offset_budget(&list->elems[i]);
         tell_rider(member);
     }
     rd_kafka_topic_partition_list_destroy(list);
@@ -175,16 +122,14 @@ static bool read_from_last_commit(weir_member *member)
 static bool adopt(weir_member *member)
 {
     weir_kafka *kafka = member->kafka;
-    if (kafka->writes_topics &&
-        !weir_courier_start(kafka->bound, is_transactional(member) ? member->id : NULL))
+    if (kafka->writes_topics && !weir_courier_start(kafka->bound, transactional_id(member)))
         return courier_setback(member, kafka->bound);
     rd_kafka_resp_err_t code = weir_inbox_survey(member->inbox, &member->error);
     if (code)
         return setback(member, code);
-    if ((member->assigned->cnt && !fence_last_owners(member)) || !read_from_last_commit(member))
+    if (!fence_last_owners(member) || !read_from_last_commit(member) ||
+        !sign(member, weir_offsets_of(member->inbox, transactional_id(member))))
         return false;
-    if ((code = sign(member, positions(member, true))))
-        return offsets_setback(member, code, "commit");
 
     member->reading = true;
     member->dirty = member->urgent = false;
@@ -196,22 +141,21 @@ static bool adopt(weir_member *member)
 bool weir_member_claim(weir_member *member)
 {
     weir_inbox *inbox = member->inbox;
-    offset_list *list = NULL;
+    weir_offsets *list = NULL;
     for (weir_partition *p = inbox->partitions; p < inbox->partitions + inbox->count; p++) {
         if (p->position >= 0 || p->fetched < 0)
             continue;
         p->position = weir_partition_next(p);
         list = list ? list : rd_kafka_topic_partition_list_new(1);
-        add_position(list, member, p, true);
+        weir_offsets_add(list, p, transactional_id(member));
     }
     if (!list)
         return true;
     member->dirty = true; /* the ledger has yet to hear of them */
-    rd_kafka_resp_err_t code = sign(member, list);
-    return !code || offsets_setback(member, code, "commit");
+    return sign(member, list);
 }
 
-static bool commit_offsets(weir_member *member, const offset_list *list)
+static bool commit_offsets(weir_member *member, const weir_offsets *list)
 {
     weir_courier *courier = member->kafka->bound;
     if (is_transactional(member))
@@ -219,8 +163,7 @@ static bool commit_offsets(weir_member *member, const offset_list *list)
                courier_setback(member, courier);
     if (!weir_courier_flush(courier))
         return courier_setback(member, courier);
-    rd_kafka_resp_err_t code = sign(member, rd_kafka_topic_partition_list_copy(list));
-    return !code || offsets_setback(member, code, "commit");
+    return sign(member, rd_kafka_topic_partition_list_copy(list));
 }
 
 static bool has_offsets(const weir_inbox *inbox)
@@ -243,7 +186,7 @@ static bool commit(weir_member *member)
     if (has_offsets(member->inbox)) {
         if (member->rider.committing)
             member->rider.committing(member->rider.context);
-        offset_list *list = positions(member, true);
+        weir_offsets *list = weir_offsets_of(member->inbox, transactional_id(member));
         bool ok = commit_offsets(member, list);
         rd_kafka_topic_partition_list_destroy(list);
         if (!ok)
@@ -272,7 +215,7 @@ static void forget_assignment(weir_member *member)
 }
 
 void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
-                           const offset_list *partitions)
+                           const weir_offsets *partitions)
 {
     rd_kafka_t *consumer = member->inbox->consumer;
     if (member->reading && rd_kafka_assignment_lost(consumer)) {
@@ -281,9 +224,7 @@ void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
         setback(member, RD_KAFKA_RESP_ERR__ASSIGNMENT_LOST);
     }
     if (member->reading && !member->failed && (!member->dirty || commit(member)))
-        sign(member,
-             positions(member,
-                       false)); /* if this fails, the next owner fences a producer that is idle */
+        release(member);
     forget_assignment(member);
     if (change != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
         weir_inbox_unassign(member->inbox);
@@ -294,7 +235,7 @@ void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
     member->membership = rd_kafka_consumer_group_metadata(consumer);
     member->assigned = rd_kafka_topic_partition_list_copy(partitions);
     member->retry_at = 0;
-    offset_list *none_yet = rd_kafka_topic_partition_list_new(0);
+    weir_offsets *none_yet = rd_kafka_topic_partition_list_new(0);
     weir_inbox_assign(member->inbox, none_yet);
     rd_kafka_topic_partition_list_destroy(none_yet);
     tell_rider(member);
@@ -310,7 +251,7 @@ bool weir_member_join(weir_member *member, weir_source *source, weir_inbox *inbo
     snprintf(member->id, sizeof member->id, "%s%.250s.%016" PRIx64, prefix ? "" : "weir.",
              prefix ? prefix : kafka->group, weir_kafka_token());
 
-    offset_list *topics = rd_kafka_topic_partition_list_new((int)inbox->input_count);
+    weir_offsets *topics = rd_kafka_topic_partition_list_new((int)inbox->input_count);
     for (size_t i = 0; i < inbox->input_count; i++)
         rd_kafka_topic_partition_list_add(topics, inbox->inputs[i].name, RD_KAFKA_PARTITION_UA);
     rd_kafka_resp_err_t code = rd_kafka_subscribe(inbox->consumer, topics);
@@ -354,27 +295,6 @@ bool weir_member_tend(weir_member *member, bool busy, weir_error *error)
     return !member->failed;
 }
 
-/* Leaves out the partitions that are empty. */
-static offset_list *find_ends(const weir_member *member)
-{
-    offset_list *all = weir_inbox_everything(member->inbox);
-    offset_list *ends = rd_kafka_topic_partition_list_new(all->cnt);
-    for (int i = 0; ends && i < all->cnt; i++) {
-        const rd_kafka_topic_partition_t *item = &all->elems[i];
-        int64_t low;
-        int64_t high;
-        if (rd_kafka_query_watermark_offsets(member->kafka->probe, item->topic, item->partition,
-                                             &low, &high, WEIR_KAFKA_PATIENCE_MS)) {
-            rd_kafka_topic_partition_list_destroy(ends);
-            ends = NULL;
-        } else if (low < high) {
-            rd_kafka_topic_partition_list_add(ends, item->topic, item->partition)->offset = high;
-        }
-    }
-    rd_kafka_topic_partition_list_destroy(all);
-    return ends;
-}
-
 static bool others_have_ended(weir_member *member)
 {
     int32_t partitions = 0;
@@ -382,19 +302,9 @@ static bool others_have_ended(weir_member *member)
         partitions += member->inbox->inputs[i].partitions;
     if (member->assigned->cnt == partitions)
         return true;
-    if (!member->ends && !(member->ends = find_ends(member)))
-        return false;
-    offset_list *list = rd_kafka_topic_partition_list_copy(member->ends);
-    bool ended =
-        !list->cnt ||
-        !first_error(rd_kafka_committed(member->kafka->probe, list, WEIR_KAFKA_PATIENCE_MS), list);
-    for (int i = 0; ended && i < list->cnt; i++) {
-        const rd_kafka_topic_partition_t *item = &list->elems[i];
-        ended = item->offset >= member->ends->elems[i].offset ||
-                rd_kafka_topic_partition_list_find(member->assigned, item->topic, item->partition);
-    }
-    rd_kafka_topic_partition_list_destroy(list);
-    return ended;
+    if (!member->ends)
+        member->ends = weir_offsets_ends(member->inbox);
+    return member->ends && weir_offsets_reached(member->kafka, member->ends, member->assigned);
 }
 
 bool weir_member_all_read(weir_member *member)
@@ -427,7 +337,7 @@ bool weir_member_finish(weir_member *member, weir_error *error)
     if (!ok)
         *error = member->error;
     else if (member->reading && !member->kafka->troubled)
-        sign(member, positions(member, false));
+        release(member);
     weir_member_leave(member);
     return ok;
 }

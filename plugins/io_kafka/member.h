@@ -14,7 +14,7 @@
  */
 #pragma once
 
-#include "io_kafka/inbox.h"
+#include "io_kafka/offsets.h"
 
 /* Someone with state that must commit together with the offsets. Any call may be NULL. */
 typedef struct {
@@ -32,9 +32,9 @@ typedef struct weir_member {
     weir_rider rider;
     char id[WEIR_KAFKA_ID_SIZE]; /* transactional */
 
-    rd_kafka_topic_partition_list_t *assigned;      /* NULL between assignments */
+    weir_offsets *assigned;                         /* NULL between assignments */
     rd_kafka_consumer_group_metadata_t *membership; /* as it was when they were assigned */
-    rd_kafka_topic_partition_list_t *ends;          /* of all partitions, for -e */
+    weir_offsets *ends;                             /* of all partitions, for -e */
     bool reading;
     bool dirty;    /* there is something to commit */
     bool urgent;   /* and it should not wait */
@@ -55,7 +55,7 @@ bool weir_member_join(weir_member *member, weir_source *source, weir_inbox *inbo
 
 /* Comes from the consumer's rebalance callback. */
 void weir_member_rebalance(weir_member *member, rd_kafka_resp_err_t change,
-                           const rd_kafka_topic_partition_list_t *partitions);
+                           const weir_offsets *partitions);
 
 /* Between batches: adopts, recovers or commits, as is due. `busy` says that more is waiting. */
 bool weir_member_tend(weir_member *member, bool busy, weir_error *error);
