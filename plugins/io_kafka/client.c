@@ -7,9 +7,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <syslog.h>
 
 #define FIRST_WITH_WORKING_SCRAM 0x02060100 /* against Kafka 4 */
+#define HEALTH_PATIENCE_MS 900
+#define CONSUMER_SLACK_NS 1000000UL
 
 static const weir_property common_defaults[] = {
     {"client.id", "weir"},
@@ -73,6 +76,21 @@ static void set_all(rd_kafka_conf_t *conf, const weir_property *properties)
         rd_kafka_conf_set(conf, properties->name, properties->value, NULL, 0);
 }
 
+/*
+ * librdkafka before 2.4 rounds each sleep down to a millisecond and spins for the rest, which is
+ * half of what an idle weir uses. Its threads inherit this one's timer slack, which lets them
+ * oversleep instead. No record waits on a consumer's timers, as it does on a producer's.
+ */
+static rd_kafka_t *start_threads(rd_kafka_type_t type, rd_kafka_conf_t *conf, char *cause,
+                                 size_t size)
+{
+    if (type == RD_KAFKA_CONSUMER)
+        prctl(PR_SET_TIMERSLACK, CONSUMER_SLACK_NS);
+    rd_kafka_t *client = rd_kafka_new(type, conf, cause, size);
+    prctl(PR_SET_TIMERSLACK, 0UL); /* the default */
+    return client;
+}
+
 rd_kafka_t *weir_kafka_client(weir_kafka *kafka, const weir_role *role, weir_error *error)
 {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
@@ -95,7 +113,7 @@ rd_kafka_t *weir_kafka_client(weir_kafka *kafka, const weir_role *role, weir_err
         role->prepare(conf);
 
     char cause[512];
-    rd_kafka_t *client = rd_kafka_new(role->type, conf, cause, sizeof cause);
+    rd_kafka_t *client = start_threads(role->type, conf, cause, sizeof cause);
     if (!client) {
         rd_kafka_conf_destroy(conf);
         weir_fail(error, WEIR_BAD_USAGE, "the Kafka properties do not work: %s", cause);
@@ -274,7 +292,20 @@ int64_t weir_kafka_lag(weir_kafka *kafka)
     return kafka->lag;
 }
 
+/* A sink that holds the lock for long stalls the engine, which shows in another way. */
+static bool is_sink_stuck(weir_kafka *kafka)
+{
+    if (pthread_mutex_trylock(&kafka->loose_lock) != 0)
+        return false;
+    bool stuck = weir_courier_is_stuck(kafka->loose);
+    pthread_mutex_unlock(&kafka->loose_lock);
+    return stuck;
+}
+
+/* Only a question shows a broker that hangs, or one that went while nothing was read or sent. */
 bool weir_kafka_healthy(weir_kafka *kafka)
 {
-    return !kafka->troubled;
+    weir_error ignored;
+    return !kafka->troubled && !is_sink_stuck(kafka) &&
+           weir_kafka_reach(kafka, HEALTH_PATIENCE_MS, &ignored);
 }

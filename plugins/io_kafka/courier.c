@@ -1,6 +1,7 @@
 #include "io_kafka/courier.h"
 
 #include "base/memory.h"
+#include "io_kafka/tray.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,10 +19,13 @@ struct weir_courier {
     rd_kafka_t *producer;
     bool transactional;
     bool in_transaction;
+    weir_tray held; /* until the transaction begins */
     route *routes;
     size_t route_count;
     size_t route_capacity;
     unsigned sent;
+    size_t awaited;          /* receipts */
+    weir_time awaited_since; /* or 0 if one has come since that was asked */
     atomic_bool abandoned;
     rd_kafka_resp_err_t failure;
     weir_error error;
@@ -37,6 +41,7 @@ weir_courier *weir_courier_new(weir_kafka *kafka)
 void weir_courier_free(weir_courier *courier)
 {
     weir_courier_stop(courier);
+    weir_tray_free(&courier->held);
     free(courier->routes);
     free(courier);
 }
@@ -67,9 +72,12 @@ static bool succeeded(weir_courier *courier, rd_kafka_error_t *outcome, const ch
     return false;
 }
 
-static void on_receipt(rd_kafka_t *producer, const rd_kafka_message_t *message, void *courier)
+static void on_receipt(rd_kafka_t *producer, const rd_kafka_message_t *message, void *opaque)
 {
     (void)producer;
+    weir_courier *courier = opaque;
+    courier->awaited--;
+    courier->awaited_since = 0;
     if (message->err)
         fail_to_write(courier, message->err, rd_kafka_topic_name(message->rkt));
 }
@@ -94,8 +102,9 @@ bool weir_courier_start(weir_courier *courier, const char *transactional_id)
         .type = RD_KAFKA_PRODUCER,
         .defaults =
             WEIR_PROPERTIES({"enable.idempotence", "true"}, {"partitioner", "murmur2_random"},
-                            {"linger.ms", transactional_id ? "10" : "1"},
-                            {"retry.backoff.ms", "10"}, {"queue.buffering.max.messages", "50000"},
+                            {"linger.ms", transactional_id ? "50" : "1"},
+                            {"retry.backoff.ms", transactional_id ? "2" : "10"},
+                            {"queue.buffering.max.messages", "50000"},
                             {transactional_id ? "transaction.timeout.ms" : "message.timeout.ms",
                              transactional_id ? "10000" : "60000"}),
         .fixed = WEIR_PROPERTIES({"message.max.bytes", "1000000000"}, {"batch.size", batch_size},
@@ -128,8 +137,9 @@ void weir_courier_stop(weir_courier *courier)
             rd_kafka_topic_destroy(courier->routes[i].handle);
         rd_kafka_destroy(courier->producer);
     }
+    weir_tray_clear(&courier->held);
     courier->producer = NULL;
-    courier->route_count = 0;
+    courier->route_count = courier->awaited = 0;
     courier->in_transaction = false;
     courier->failure = RD_KAFKA_RESP_ERR_NO_ERROR;
 }
@@ -184,16 +194,31 @@ static bool may_wait(weir_courier *courier)
     return !courier->failure;
 }
 
-bool weir_courier_send(weir_courier *courier, const weir_parcel *parcel)
+static bool dispatch(weir_courier *courier, const weir_parcel *parcel)
 {
-    if (!begin(courier))
-        return false;
     rd_kafka_resp_err_t code;
     while ((code = produce(courier, parcel)) == RD_KAFKA_RESP_ERR__QUEUE_FULL && may_wait(courier))
         rd_kafka_poll(courier->producer, 100);
+    if (!code && courier->awaited++ == 0)
+        courier->awaited_since = weir_steady_clock();
     if (code || ++courier->sent % 1024 == 0)
         rd_kafka_poll(courier->producer, 0);
     return code ? fail_to_write(courier, code, parcel->topic) : !courier->failure;
+}
+
+static bool dispatch_held(weir_courier *courier)
+{
+    for (size_t i = 0; i < courier->held.count && !courier->failure; i++)
+        dispatch(courier, &courier->held.parcels[i]);
+    weir_tray_clear(&courier->held);
+    return !courier->failure;
+}
+
+bool weir_courier_send(weir_courier *courier, const weir_parcel *parcel)
+{
+    if (courier->transactional && !courier->in_transaction && weir_tray_add(&courier->held, parcel))
+        return !courier->failure;
+    return begin(courier) && dispatch_held(courier) && dispatch(courier, parcel);
 }
 
 bool weir_courier_tend(weir_courier *courier)
@@ -201,6 +226,17 @@ bool weir_courier_tend(weir_courier *courier)
     if (courier->producer)
         rd_kafka_poll(courier->producer, 0);
     return !courier->failure;
+}
+
+bool weir_courier_is_stuck(weir_courier *courier)
+{
+    if (!weir_courier_tend(courier))
+        return true;
+    weir_time now = weir_steady_clock();
+    if (!courier->awaited_since)
+        courier->awaited_since = now;
+    return courier->awaited &&
+           now - courier->awaited_since > WEIR_KAFKA_PATIENCE_MS * WEIR_MILLISECOND;
 }
 
 bool weir_courier_flush(weir_courier *courier)
@@ -219,6 +255,7 @@ bool weir_courier_commit(weir_courier *courier, const rd_kafka_topic_partition_l
             courier,
             rd_kafka_send_offsets_to_transaction(producer, offsets, membership, COMMIT_PATIENCE_MS),
             "add the group's offsets to a transaction") ||
+        !dispatch_held(courier) ||
         !succeeded(courier, rd_kafka_commit_transaction(producer, COMMIT_PATIENCE_MS),
                    "commit a transaction"))
         return false;

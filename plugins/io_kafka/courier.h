@@ -4,6 +4,10 @@
  * Its first failure sticks: nothing more is sent until it is stopped and started again. That one
  * path serves a lost connection, an abort, a fence and a commit of unknown outcome alike, since a
  * new producer with the same id settles whatever its predecessor left open.
+ *
+ * Brokers refuse a transaction until they have finished the last one. librdkafka then waits a fixed
+ * 20 ms if it began with records, but only retry.backoff.ms if with offsets. So a small transaction
+ * holds its records until it commits, and sends its offsets first.
  */
 #pragma once
 
@@ -28,11 +32,14 @@ bool weir_courier_start(weir_courier *courier, const char *transactional_id);
 /* Drops what was not delivered or committed, and forgets any failure. */
 void weir_courier_stop(weir_courier *courier);
 
-/* Copies the parcel, and begins a transaction if need be. Waits while the queue is full. */
+/* Copies the parcel, and holds or sends it. Waits while the queue is full. */
 bool weir_courier_send(weir_courier *courier, const weir_parcel *parcel);
 
 /* Takes the brokers' receipts, without waiting. */
 bool weir_courier_tend(weir_courier *courier);
+
+/* Tends it, and says whether it has failed or has waited seconds for any receipt. */
+bool weir_courier_is_stuck(weir_courier *courier);
 
 /* Waits until the brokers have all that was sent. */
 bool weir_courier_flush(weir_courier *courier);

@@ -53,5 +53,5 @@ weir_sink *weir_kafka_sink(weir_kafka *kafka, const char *topic, weir_error *err
 /* Any thread: the records in this instance's partitions that it has yet to read. */
 int64_t weir_kafka_lag(weir_kafka *kafka);
 
-/* Any thread: false while no broker answers, or commits keep failing. */
+/* Any thread: false while no broker answers within a second, or commits or writes keep failing. */
 bool weir_kafka_healthy(weir_kafka *kafka);

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Readers see a transaction only when it commits, so its length is the latency. */
-#define COMMIT_LIVE (10 * WEIR_MILLISECOND)
+#define COMMIT_LIVE (5 * WEIR_MILLISECOND)
 #define COMMIT_SELDOM (500 * WEIR_MILLISECOND)
 #define BACKLOG 50000 /* records behind, at which latency is lost in any case */
 

@@ -94,6 +94,8 @@ static bool check_brokers(kafka_source *self, weir_error *error)
         if (kafka->troubled)
             weir_log(WEIR_LOG_INFO, "Kafka at %s answers again", kafka->brokers);
         self->down_since = 0;
+        if (self->member.troubled_since)
+            self->member.troubled_since = now; /* the outage is not held against its commits */
     }
     kafka->troubled = self->down_since || self->member.troubled_since;
     kafka->lag = weir_inbox_lag(&self->inbox);

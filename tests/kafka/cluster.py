@@ -48,6 +48,10 @@ class Cluster:
         environment = {**os.environ, "WEIR_BROKER_DIR": str(self.folder)}
         return subprocess.check_output([SCRIPT, command], env=environment, text=True)
 
+    @property
+    def pid(self) -> int:
+        return int((self.folder / "pid").read_text())
+
     @staticmethod
     def name(stem: str) -> str:
         return f"{stem}-{uuid.uuid4().hex[:8]}"

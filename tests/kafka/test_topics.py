@@ -1,6 +1,7 @@
 """Topics as sources and sinks, for one instance."""
 
 import json
+import os
 import signal
 
 import pytest
@@ -8,6 +9,7 @@ from confluent_kafka import Producer
 
 from kafka.cluster import wait_until
 from kafka.history import COSTS, DAY, History
+from serving import Server
 
 HALF = ("--threshold", 0.5)
 
@@ -160,8 +162,10 @@ def test_a_backlog_of_months_joins_as_its_files_do(weir, kafka, job):
     kafka.produce(job.events, history.events)
     kafka.produce(job.labels, history.labels)
     options = (*COSTS, "--horizon", "2d", "--unlabelled", "unknown")
-    stats = weir(*job.joined, *options, "-e", stats=True).stats
+    run = weir(*job.joined, *options, "-e", stats=True)
+    stats = run.stats
     history.check_stats(stats)
+    assert "label feed" not in run.stderr
     files = weir.write("e.jsonl", history.events), "--labels", weir.write("l.jsonl", history.labels)
     expected = weir(*files, *options, stats=True).stats
     assert (stats["time"], stats["pending"]) == (expected["time"], expected["pending"])
@@ -212,17 +216,54 @@ def test_aborted_input_is_not_decided(weir, kafka, job):
     assert kafka.committed(job.group, job.events) == 4
 
 
-def test_an_outage_is_named_and_waited_out(weir, kafka, job):
-    live = weir.start(*job.plain, *HALF, "--horizon", "1d")
+def servers(weir, kafka, job):
+    """A healthy member of a group, and a healthy weir that only writes to a topic."""
+    writer = ("-b", kafka.address, "--output", f"kafka:{job.labels}")
+    both = Server(weir, *job.plain, *HALF, "--horizon", "1d"), Server(weir, *writer, *HALF)
+    for server in both:
+        server.wait_for_health()
+    return both
+
+
+def health_of(servers):
+    return [server.request("/healthz").status for server in servers]
+
+
+def test_health_fails_while_the_broker_hangs(weir, kafka, job):
+    both = servers(weir, kafka, job)
+    os.kill(kafka.pid, signal.SIGSTOP)
+    try:
+        assert health_of(both) == [503, 503]
+    finally:
+        os.kill(kafka.pid, signal.SIGCONT)
+    for server in both:
+        server.wait_for_health()
+
+
+def test_health_fails_once_a_topic_has_refused_a_decision_from_a_pipe(weir, kafka):
+    picky = kafka.topic("picky", config={"cleanup.policy": "compact"})
+    server = Server(weir, "-b", kafka.address, "--output", f"kafka:{picky}", *HALF)
+    server.wait_for_health()
+    server.live.send({"score": 0.9})
+    server.wait_for_health(503)
+    assert picky in server.live.finish(exit=3).stderr
+
+
+def test_an_outage_is_named_fails_health_and_is_waited_out(weir, kafka, job):
+    both = servers(weir, kafka, job)
+    live = both[0].live
     kafka.produce(job.events, [{"id": 1, "score": 0.9}])
     live.wait_until(lambda: kafka.records(job.output))
     kafka.control("stop")
     try:
+        assert health_of(both) == [503, 503]
         live.wait_until(lambda: kafka.address in live.log and "session timed out" in live.log)
     finally:
         kafka.control("start")
     kafka.produce(job.events, [{"id": 2, "score": 0.9}])
     live.wait_until(lambda: len(kafka.records(job.output)) == 2)
+    for server in both:
+        server.wait_for_health()
     live.terminate()
     live.finish()
     assert (

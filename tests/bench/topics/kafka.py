@@ -79,14 +79,13 @@ def join(bench: Bench) -> None:
     count = bench.scaled(2_000_000)
     printed = FOLDER / "output"
     with broker() as kafka:
-        pid = int((kafka.folder / "pid").read_text())
         events, labels = (load(kafka, path) for path in inputs.labelled_payments(bench, count))
         records = count + len(kafka.read(labels, "-f", "."))
         answers = set()
 
         def run(name: str) -> tuple[Timing, float]:
             topics = events, labels, kafka.topic("decisions")
-            before = cpu_seconds(pid)
+            before = cpu_seconds(kafka.pid)
             if name == "weir":
                 command = weir(bench, kafka, topics, "-e", "--horizon", "1d", "--stats", STATS)
             elif name.startswith("Streams"):
@@ -97,7 +96,7 @@ def join(bench: Bench) -> None:
                 copy = f"{read} {labels} >/dev/null; {read} {events} | {kcat} -P -t {topics[2]}"
                 command = ["sh", "-ec", copy]
             timing = measure(Entrant(name, command), printed)
-            brokers = cpu_seconds(pid) - before
+            brokers = cpu_seconds(kafka.pid) - before
             if name == "weir":
                 answers.add((digest(kafka, topics[2]), last_stats()["labels"]["matched"]))
             elif name.startswith("Streams"):
