@@ -1,6 +1,8 @@
 #include "engine/input.h"
 
+#include "base/log.h"
 #include "base/memory.h"
+#include "base/utf8.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -20,10 +22,11 @@ struct weir_input {
     void *cutter;
     const void *layout; /* of the first message that has a heading */
 
-    weir_place place; /* of the first byte that is not cut yet */
-    bool recognised;  /* this source's first bytes have been looked at */
-    bool ended;       /* this source has no more */
-    weir_buffer rest; /* read and not cut, from `rest_start` on */
+    weir_place place;     /* of the first byte that is not cut yet */
+    bool recognised;      /* this source's first bytes have been looked at */
+    weir_time puzzled_at; /* by the steady clock, since when they have told no format; or 0 */
+    bool ended;           /* this source has no more */
+    weir_buffer rest;     /* read and not cut, from `rest_start` on */
     size_t rest_start;
     size_t read_size;
 
@@ -77,6 +80,25 @@ static bool adopt(weir_input *input, const weir_format *format, weir_error *erro
     return true;
 }
 
+/* To give up now would let speed decide what counts as a title, but a slow stream must be told. */
+static void warn_if_slow(weir_input *input, weir_text head, const char *key)
+{
+    const char *end = memchr(head.data, '\n', head.size);
+    if (!end || end == head.data)
+        return;
+    weir_time now = weir_steady_clock();
+    input->puzzled_at = input->puzzled_at ? input->puzzled_at : now;
+    if (now - input->puzzled_at < WEIR_SECOND / 2)
+        return;
+    input->puzzled_at = WEIR_END_OF_TIME;
+    char shown[WEIR_EXCERPT_SIZE];
+    weir_log(
+        WEIR_LOG_WARNING,
+        "%s: waiting for a JSON object, or a header that names \"%s\" (%s); it starts with: %s",
+        source_of(input)->name, key, input->shape->key_option,
+        weir_utf8_excerpt((weir_text){head.data, (size_t)(end - head.data)}, shown));
+}
+
 /* Leaves `recognised` false if it needs more bytes. */
 static bool recognise(weir_input *input, weir_text head, weir_error *error)
 {
@@ -90,8 +112,10 @@ static bool recognise(weir_input *input, weir_text head, weir_error *error)
     if (!format) {
         const char *key = input->shape->fields.items[input->shape->key_slot].name;
         const char *name = weir_sniff_format(head, input->ended, key);
-        if (!name)
+        if (!name) {
+            warn_if_slow(input, head, key);
             return true;
+        }
         format = weir_format_named(input->list.formats, name);
         if (!format)
             return weir_fail(error, WEIR_BAD_USAGE, "this looks like %s, not JSON Lines", name);

@@ -168,8 +168,9 @@ def test_python_reads_the_output_back(weir, seed):
     assert [list(row.values()) for row in table(run, separator)] == wanted
 
 
-def test_a_slow_stream_is_told_at_once_that_it_lacks_the_score(weir):
+@pytest.mark.parametrize("name", ["risk_score", "prob"])
+def test_a_slow_stream_is_told_at_once_that_it_lacks_the_score(weir, name):
     live = weir.start("--threshold", 0.5)
-    live.send("id,risk_score\n1,0.9\n")
-    live.wait_until(lambda: "risk_score" in live.log and "--score-field" in live.log)
+    live.send(f"id,{name}\n1,0.9\n")
+    live.wait_until(lambda: name in live.log and "--score-field" in live.log)
     live.finish(exit=2)
