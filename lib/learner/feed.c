@@ -6,11 +6,12 @@
 #define NEARLY_ALL 0.98 /* of an event's chance of a report */
 #define MADE_UP 0.25    /* an outage that has lost less than this only delayed its labels */
 
-weir_feed weir_feed_start(int64_t horizon)
+weir_feed weir_feed_start(weir_span horizon)
 {
     return (weir_feed){
-        .horizon = horizon,
-        .slot_width = (horizon - 1) / WEIR_FEED_SLOTS + 1,
+        .horizon = horizon.length,
+        .by_time = !horizon.in_events,
+        .slot_width = (horizon.length - 1) / WEIR_FEED_SLOTS + 1,
         .newest = WEIR_DAWN,
         .slot = WEIR_DAWN,
         .slot_end = WEIR_DAWN,
@@ -35,7 +36,6 @@ static void open_slot(weir_feed *feed, int64_t now)
 
 void weir_feed_follow_clock(weir_feed *feed, weir_time now)
 {
-    feed->by_time = true;
     if (feed->slot != WEIR_DAWN || feed->labels == 0)
         return;
     open_slot(feed, now);

@@ -43,9 +43,9 @@ typedef struct {
     weir_outage outages[WEIR_OUTAGES]; /* from the newest; one that never was has lost nothing */
 } weir_feed;
 
-weir_feed weir_feed_start(int64_t horizon);
+weir_feed weir_feed_start(weir_span horizon);
 
-/* Says that positions are times. If the clock has just started, all labels so far came `now`. */
+/* If the clock has just started, all labels so far came `now`. */
 void weir_feed_follow_clock(weir_feed *feed, weir_time now);
 
 /* An event has got its first label. */
@@ -54,8 +54,7 @@ void weir_feed_label(weir_feed *feed, const weir_pending *event, int64_t now);
 /* The event at `position` has reached the horizon. */
 void weir_feed_mature(weir_feed *feed, const weir_pending *event, int64_t position);
 
-/* Starts an outage, in which `came` labels have come so far. `reported` is F(age) of its positives.
- */
+/* Starts an outage, in which `came` labels have come so far. `reported` is F(age). */
 void weir_feed_starve(weir_feed *feed, int64_t from, double came, const weir_delay_curve *reported);
 
 /* Whether events from `oldest` to `newest` have had their labels as usual, as far as is known. */

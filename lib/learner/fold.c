@@ -341,9 +341,8 @@ static __attribute__((cold)) void inspect_feeds(weir_learner_lane *lane)
 {
     weir_lane_state *state = &lane->state;
     state->next_inspection = state->settled + lane->settings.horizon.length / 32 + 1;
-    if (!lane->settings.horizon.in_events)
-        for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++)
-            weir_feed_follow_clock(feed, state->settled);
+    weir_feed_follow_clock(&state->feeds[WEIR_PASS], state->settled);
+    weir_feed_follow_clock(&state->feeds[WEIR_FLAG], state->settled);
     if (!lane->join || !state->labels || (lane->settings.retune.length && !state->frozen))
         return;
     char reason[WEIR_REASON_SIZE];

@@ -8,9 +8,6 @@
 /* A feed is starved below this share of the labels that are due. */
 #define STARVED 0.25
 
-/* Duplicates are not judged, so their place in `labels_judged` has the labels that came early. */
-#define EARLY WEIR_DUPLICATE
-
 /* The labels that an event of a side brings by each age. */
 typedef struct {
     weir_delay_curve negatives; /* with the positives, until those have been measured apart */
@@ -204,12 +201,12 @@ static void judge_orphans(weir_learner_lane *lane)
     const uint64_t *counts = join->labels;
     int64_t orphans = (int64_t)(counts[WEIR_ORPHAN] - state->labels_judged[WEIR_ORPHAN]);
     int64_t matched = (int64_t)(counts[WEIR_MATCHED] - state->labels_judged[WEIR_MATCHED]);
-    int64_t early = (int64_t)(join->early - state->labels_judged[EARLY]);
+    int64_t early = (int64_t)(join->early - state->early_judged);
     if (matched + (orphans > 0 ? orphans : 0) >= WEIR_FEW_LABELS) {
         bool ahead = early >= WEIR_FEW_LABELS || 2 * early > matched || orphans > state->now.at[1];
         state->orphaned = orphans > matched && !ahead;
         memcpy(state->labels_judged, counts, sizeof state->labels_judged);
-        state->labels_judged[EARLY] = join->early;
+        state->early_judged = join->early;
     }
     state->orphaned |= counts[WEIR_MATCHED] == 0 && counts[WEIR_ORPHAN] >= WEIR_FEW_LABELS;
 }

@@ -106,7 +106,7 @@ weir_learner_lane *weir_lane_new(const weir_settings *settings, const weir_polic
     weir_lane_state *state = &lane->state;
     state->now.at[0] = WEIR_DAWN;
     state->settled = state->next_tidy = state->next_inspection = horizon.in_events ? 0 : WEIR_DAWN;
-    state->feeds[WEIR_PASS] = state->feeds[WEIR_FLAG] = weir_feed_start(horizon.length);
+    state->feeds[WEIR_PASS] = state->feeds[WEIR_FLAG] = weir_feed_start(horizon);
     state->next_retune = settings->retune.length ? WEIR_DAWN : INT64_MAX;
     state->last_version = policy->version;
     start_timelines(lane);

@@ -87,6 +87,7 @@ typedef struct {
     weir_hold hold;
     bool frozen, orphaned;
     uint64_t labels_judged[WEIR_MATCH_KINDS]; /* the join's counts when orphans were last judged */
+    uint64_t early_judged;
     char reason[WEIR_REASON_SIZE];
     weir_turn turns[WEIR_TURNS]; /* from the newest */
 

@@ -183,7 +183,7 @@ static void follow_settings(weir_learner_lane *lane, const weir_settings *saved)
     state->next_tidy = state->next_inspection = state->settled;
     for (weir_feed *feed = state->feeds; feed < state->feeds + 2; feed++) {
         int64_t newest = feed->newest;
-        *feed = weir_feed_start(lane->settings.horizon.length);
+        *feed = weir_feed_start(lane->settings.horizon);
         feed->newest = newest;
     }
 }
