@@ -39,6 +39,7 @@ static weir_shelf_outcome step(weir_tenure *self)
     if (news == WEIR_TAIL_CUT)
         return WEIR_SHELF_AGAIN;
     state->folded = self->tail.next;
+    bool reloaded = take_reload(self); /* first, since the letter may be of a new shadow */
     if (news == WEIR_TAIL_REFUSED ||
         (news == WEIR_TAIL_LETTER && !weir_letter_is_checkpoint(letter) &&
          !weir_tenure_fold_batch(self, letter)))
@@ -47,7 +48,7 @@ static weir_shelf_outcome step(weir_tenure *self)
         weir_tenure_take_seal(self, letter);
 
     weir_tenure_post_news(self);
-    return take_reload(self) || weir_tenure_needs_checkpoint(self)
+    return reloaded || weir_tenure_needs_checkpoint(self)
                ? weir_tenure_checkpoint(self)
                : courier_outcome(self, weir_courier_tend(self->courier));
 }
