@@ -3,9 +3,12 @@
 import contextlib
 import functools
 import hashlib
+import os
 import shutil
+import signal
 import statistics
 import subprocess
+import threading
 import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -126,20 +129,26 @@ def running(command: Sequence[Word]) -> Iterator[int]:
             process.kill()
 
 
-@benchmark
-def latency(bench: Bench) -> None:
-    """from produce to a committed read, at 10,000 events a second; the first half warms up"""
-    count = max(2 * RATE, bench.scaled(30 * RATE))
+def ages(kafka: Cluster, topics: Sequence[str], rate: int, count: int) -> list[float]:
+    """The milliseconds from producing each event to a committed read of its decision."""
     probe = FOLDER / "kafka_latency"
     call("gcc", "-O2", PROGRAMS / "kafka_latency.c", "-lrdkafka", "-o", probe)
+    printed = call(probe, kafka.address, topics[0], topics[2], rate, count)
+    return [int(age) / 1000 for age in printed.split()]
+
+
+@benchmark
+def latency(bench: Bench) -> None:
+    """from produce to a committed read, at 10,000 events a second; the last third counts"""
+    count = max(3 * RATE, bench.scaled(45 * RATE))
     loose = "processing.guarantee=at_least_once"
     entrants = {
         "exactly-once: weir": (),
         "Streams": ("rocksdb",),
-        "Streams, commits each 10 ms": ("rocksdb", "commit.interval.ms=10"),
+        "Streams, memory, 10 ms commits": ("memory", "commit.interval.ms=10"),
         "at-least-once: weir": ("--delivery", "at-least-once"),
         "Streams ": ("rocksdb", loose),
-        "Streams, no linger": ("rocksdb", loose, "linger.ms=0"),
+        "Streams, memory, no linger": ("memory", loose, "linger.ms=0"),
     }
     row(f"{count:,} events", "p50 ms", "p99 ms", "p99 x", "CPU %")
     with broker() as kafka:
@@ -150,14 +159,30 @@ def latency(bench: Bench) -> None:
                 weir(bench, kafka, topics, *options) if own else streams(kafka, topics, 0, *options)
             )
             with running(command) as pid:
-                ages = call(probe, kafka.address, topics[0], topics[2], RATE, count).split()
+                times = ages(kafka, topics, RATE, count)[-count // 3 :]
                 cpu = 100 * cpu_seconds(pid) * RATE / count
-            times = [int(age) / 1000 for age in ages[count // 2 :]]
             p99 = statistics.quantiles(times, n=100)[98]
             if own:
                 first = p99
             figures = statistics.median(times), p99, p99 / first, cpu
             row(name if own else f"  {name}", *(f"{figure:.1f}" for figure in figures))
+
+
+@benchmark
+def failover(bench: Bench) -> None:
+    """the longest that a committed read waits, by default, when one of two instances is killed"""
+    rate, seconds = 1000, 8
+    row(f"{rate:,} events a second", "seconds")
+    with broker() as kafka:
+        for run in range(bench.runs):
+            topics = [kafka.topic(stem) for stem in ("events", "labels", "decisions")]
+            command = weir(bench, kafka, topics)
+            with running(command) as learner:
+                time.sleep(2)
+                with running(command):
+                    threading.Timer(seconds / 2, os.kill, (learner, signal.SIGKILL)).start()
+                    longest = max(ages(kafka, topics, rate, rate * seconds))
+            row(f"run {run + 1}", f"{longest / 1000:.1f}")
 
 
 @benchmark
