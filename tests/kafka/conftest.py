@@ -1,6 +1,7 @@
 """The `kafka` fixture: a real broker, which each run starts and ends. It never skips.
 
-With $WEIR_BROKER_DIR set, the tests use the broker of that folder and leave it running.
+With $WEIR_BROKER_DIR set, the tests use the broker of that folder and leave it running. Some
+tests stop their broker, so that needs a run of one process.
 """
 
 import os
@@ -15,6 +16,7 @@ from kafka.cluster import Cluster
 @pytest.fixture(scope="session")
 def kafka(tmp_path_factory):
     kept = os.environ.get("WEIR_BROKER_DIR")
+    assert not (kept and "PYTEST_XDIST_WORKER" in os.environ), "add --numprocesses 0"
     cluster = Cluster(Path(kept).resolve() if kept else tmp_path_factory.mktemp("broker"))
     yield cluster
     if not kept:

@@ -13,6 +13,7 @@ import pytest
 from kafka import chaos
 from kafka.cluster import wait_until
 from kafka.history import COSTS, DAY, START, History
+from serving import Server
 
 SAMPLE = Path(__file__).with_name("format-1.json")
 JOIN = (*COSTS, "--horizon", "5d")
@@ -83,7 +84,8 @@ def test_totals_outlive_the_trimmed_ledger_with_no_state_folder(weir, kafka, job
 def test_the_learner_s_job_moves_when_it_dies(weir, kafka, job):
     history = History.of(30_000, days=3)
     learner = start_learner(weir, *job.joined, *JOIN, "--state", "first")
-    other = weir.start(*job.joined, *JOIN, "--stats", "-")
+    server = Server(weir, *job.joined, *JOIN, "--stats", "-")
+    other = server.live
     feed(kafka, job, history, 0, 2)
     other.wait_until(lambda: kafka.committed(job.group, job.events) == 15_000)
     assert "learner" not in other.log
@@ -91,8 +93,8 @@ def test_the_learner_s_job_moves_when_it_dies(weir, kafka, job):
     learner.kill()
     feed(kafka, job, history, 1, 2)
     other.wait_until(lambda: "now the learner" in other.log)
-    other.wait_until(lambda: kafka.committed(job.group, job.labels, 3) == len(history.labels))
-    other.wait_until(lambda: kafka.committed(job.group, job.events) == 30_000)
+    server.stats_at(30_000)
+    server.stats_when(lambda stats: stats["labels"]["matched"] == len(history.labels))
     other.terminate()
     history.check_stats(other.finish().records[-1])
 
