@@ -65,33 +65,39 @@ static int64_t witnesses_needed(const weir_clock *clock)
     return needed;
 }
 
-static void doubt(weir_clock *clock, weir_time time, uint64_t id)
+static void doubt(weir_clock *clock, const weir_entry *record)
 {
+    const weir_time time = record->time;
+    const uint64_t id = record->id;
     if (clock->doubts && (clock->doubted > clock->now) != (time > clock->now))
         clock->doubts = 0;
     clock->doubted = clock->doubts ? earlier(clock->doubted, time) : time;
     if (!clock->doubts || id == WEIR_NO_ID || id != clock->doubted_id)
         clock->doubts++;
     clock->doubted_id = id;
+    clock->doubts_event = record->kind == WEIR_ENTRY_EVENT;
 }
 
-static weir_time see_record(weir_clock *clock, weir_time time, uint64_t id)
+static weir_time see_record(weir_clock *clock, const weir_entry *record)
 {
+    const weir_time time = record->time;
     if (time == WEIR_NO_TIME || time == WEIR_WITH_ITS_EVENT)
         return clock->now;
     if (clock->now == WEIR_NO_TIME)
         jump(clock, time);
     if (is_far(clock, time)) {
-        doubt(clock, time, id);
+        doubt(clock, record);
         if (clock->doubts < witnesses_needed(clock))
             return clock->now;
         jump(clock, clock->doubted);
         if (is_far(clock, time)) {
-            doubt(clock, time, id);
+            doubt(clock, record);
             return clock->now;
         }
     }
-    clock->doubts = 0;
+    /* Labels from before a long pause are merged in after the events that end it. */
+    if (record->kind == WEIR_ENTRY_EVENT || !clock->doubts_event)
+        clock->doubts = 0;
     clock->believed++;
     clock->stride = (weir_time)(gap(clock->now, time) & INT64_MAX);
     move_to(clock, time);
@@ -103,10 +109,10 @@ weir_time weir_clock_see(weir_clock *clock, const weir_entry *entry)
     switch (entry->kind) {
     case WEIR_ENTRY_EVENT:
         if (entry->lane == 0)
-            clock->filed = see_record(clock, entry->time, entry->id);
+            clock->filed = see_record(clock, entry);
         return clock->filed;
     case WEIR_ENTRY_LABEL:
-        return see_record(clock, entry->time, entry->id);
+        return see_record(clock, entry);
     case WEIR_ENTRY_WATERMARK:
         clock->watermark = entry->time;
         move_to(clock, clock->now);

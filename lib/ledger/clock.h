@@ -32,6 +32,7 @@ typedef struct {
     weir_time doubted;   /* the earliest of the times that are in doubt */
     uint64_t doubted_id; /* of the last record with one: it cannot vouch for itself */
     int32_t doubts;      /* such records, in a row */
+    bool doubts_event;   /* the last of them is an event, which no label can refute */
 
     bool afresh;       /* the last jump was the start, or went back: no time before it was sound */
     int64_t jumps;     /* the start is the first */

@@ -178,3 +178,11 @@ def test_a_wild_first_time_uses_up_no_labels(weir, labels):
     slowly = "(head -1 events; sleep 0.5; tail -n +2 events)"
     run = weir.shell(f"{slowly} | weir {words} --labels <(cat labels) --stats -")
     assert run.records[-1]["labels"] == ALL_MATCHED
+
+
+def test_labels_from_before_a_long_pause_expire_no_event_after_it(weir):
+    times = [START + 60 * i + (i >= 200) * 86_400 for i in range(300)]
+    weir.write("events", [{"id": i, "ts": ts, "score": 0.9} for i, ts in enumerate(times)])
+    weir.write("labels", [{"id": i, "ts": ts + 600, "label": 1} for i, ts in enumerate(times)])
+    stats = weir(*JOIN, "--window", "6h", "events", "--labels", "labels", stats=True).stats
+    assert (stats["labels"]["matched"], stats["windows"]["6h"]["events"]) == (300, 100)
