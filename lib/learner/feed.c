@@ -4,7 +4,6 @@
 #include "window/timeline.h"
 
 #define NEARLY_ALL 0.98 /* of an event's chance of a report */
-#define MADE_UP 0.25    /* an outage that has lost less than this only delayed its labels */
 
 weir_feed weir_feed_start(weir_span horizon)
 {
@@ -115,7 +114,7 @@ bool weir_feed_went_unheard(const weir_feed *feed, int64_t position)
         return true;
     for (const weir_outage *at = feed->outages;
          position < feed->outages->to && at < feed->outages + WEIR_OUTAGES; at++)
-        if (at->lost >= MADE_UP && position >= at->first_event && position < at->to)
+        if (at->lost >= WEIR_MADE_UP && position >= at->first_event && position < at->to)
             return true;
     return false;
 }

@@ -12,6 +12,9 @@
 
 #define WEIR_OUTAGES 8
 
+/* An outage that has lost less than this share only delayed its labels. */
+#define WEIR_MADE_UP 0.25
+
 /* A spell in which the feed was starved. */
 typedef struct {
     int64_t from, to;

@@ -17,7 +17,8 @@ typedef enum {
     REMOVE,  /* and the reverse */
     LABEL,   /* a silent event takes its label */
     UNLABEL, /* and the reverse */
-    ACQUIT   /* a silent event is taken for a negative */
+    ACQUIT,  /* a silent event is taken for a negative */
+    PRESUME  /* likewise, but its label may have been lost, so to estimates it stays silent */
 } change;
 
 static inline weir_moment moment_of(const weir_pending *event)
@@ -56,11 +57,14 @@ describe(weir_addition *added, const weir_pending *event, double base, change wh
 
 static inline void count_in_tally(weir_tally *tally, const weir_pending *event, change what)
 {
+    bool positive = event->label == WEIR_POSITIVE;
     if (what == ADD || what == REMOVE)
         tally->events[event->decision] += what == ADD ? 1 : -1;
+    else if (what == PRESUME)
+        weir_outcome_count(&tally->unheard[event->decision], false, &event->costs, 1);
     else
-        weir_tally_count(tally, event->decision, event->label == WEIR_POSITIVE, &event->costs,
-                         what == UNLABEL ? -1 : 1);
+        weir_outcome_count(&tally->known[event->decision][positive], positive, &event->costs,
+                           what == UNLABEL ? -1 : 1);
 }
 
 static inline __attribute__((always_inline)) void
@@ -83,7 +87,7 @@ count_in_timeline(weir_learner_lane *lane, weir_timeline *timeline, weir_cell_ke
     int sign = what == REMOVE || what == UNLABEL ? -1 : 1;
     if (what == ADD || what == REMOVE)
         slice->sums.events[event->side] += sign;
-    else if (what != ACQUIT)
+    else if (what == LABEL || what == UNLABEL)
         slice->sums.labels[event->side][event->label == WEIR_POSITIVE] += sign;
     count_in_tally(&slice->sums.tally, event, what);
 }
@@ -165,8 +169,11 @@ static void on_matured(void *context, const weir_pending *event)
     int64_t position =
         lane->settings.horizon.in_events ? event->sequence + 1 : moment_of(event).at[0];
     weir_feed_mature(feed, event, position);
-    if (event->label == WEIR_NO_LABEL && weir_lane_silence_is_negative(lane, event->side) &&
-        !weir_feed_went_unheard(feed, position))
+    if (event->label != WEIR_NO_LABEL || !weir_lane_silence_is_negative(lane, event->side))
+        return;
+    if (weir_feed_went_unheard(feed, position))
+        recount(lane, event, PRESUME);
+    else
         count(lane, event, ACQUIT);
 }
 

@@ -153,7 +153,10 @@ static void measure_loss(weir_learner_lane *lane, const weir_cohorts *all, int s
     double due_in_it = due - labels_due(lane, all, side, &usual, since_end, false);
     double missing = due - (feed->labels - outage->labels);
     outage->lost = missing <= 0 ? 0 : missing < due_in_it ? missing / due_in_it : 1;
-    outage->closed = since_end > 0.25;
+    /* What is missing after a feed has made up its loss is only the wait for its next batch. */
+    bool made_up = !feed->starved && outage->lost < WEIR_MADE_UP;
+    outage->lost = made_up ? 0 : outage->lost;
+    outage->closed = made_up || since_end > 0.25;
 }
 
 static bool is_fed(weir_learner_lane *lane, const weir_cohorts *all, int side, char *reason,

@@ -88,13 +88,14 @@ json_t *weir_block_json(const weir_survey *survey, const weir_tally *tally, cons
     bool priced = survey->lane->settings.priced, has_curve = false;
     for (size_t i = 0; i < WEIR_MAX_MODELS; i++)
         has_curve |= survey->models[i] && survey->models[i]->fit;
+    const weir_tally told = weir_tally_at_face_value(tally);
     json_int_t events = weir_tally_events(tally), known = 0;
     for (int decision = 0; decision < 2; decision++)
-        known += tally->known[decision][0].count + tally->known[decision][1].count;
+        known += told.known[decision][0].count + told.known[decision][1].count;
     return json_pack(
         "{sIsIsIsfsoso}", "events", events, "flagged", (json_int_t)tally->events[WEIR_FLAG],
         "passed", (json_int_t)tally->events[WEIR_PASS], "settled",
-        events > 0 ? (double)known / (double)events : 0.0, "known", known_json(tally, priced),
+        events > 0 ? (double)known / (double)events : 0.0, "known", known_json(&told, priced),
         "estimated", estimated_json(tally, guess, priced, has_curve));
 }
 

@@ -6,18 +6,31 @@
 
 #define AT_ONCE 64 /* cells */
 
+static void add_outcome(weir_outcome *sum, const weir_outcome *more)
+{
+    sum->count += more->count;
+    sum->cost_if[WEIR_PASS] += more->cost_if[WEIR_PASS];
+    sum->cost_if[WEIR_FLAG] += more->cost_if[WEIR_FLAG];
+}
+
 void weir_tally_add(weir_tally *sum, const weir_tally *more)
 {
     for (int decision = 0; decision < 2; decision++) {
         sum->events[decision] += more->events[decision];
-        for (int positive = 0; positive < 2; positive++) {
-            weir_outcome *to = &sum->known[decision][positive];
-            const weir_outcome *from = &more->known[decision][positive];
-            to->count += from->count;
-            to->cost_if[WEIR_PASS] += from->cost_if[WEIR_PASS];
-            to->cost_if[WEIR_FLAG] += from->cost_if[WEIR_FLAG];
-        }
+        add_outcome(&sum->unheard[decision], &more->unheard[decision]);
+        for (int positive = 0; positive < 2; positive++)
+            add_outcome(&sum->known[decision][positive], &more->known[decision][positive]);
     }
+}
+
+weir_tally weir_tally_at_face_value(const weir_tally *tally)
+{
+    weir_tally all = *tally;
+    for (int decision = 0; decision < 2; decision++) {
+        add_outcome(&all.known[decision][0], &all.unheard[decision]);
+        all.unheard[decision] = (weir_outcome){0};
+    }
+    return all;
 }
 
 void weir_slice_grow(weir_slice *slice)

@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     int64_t events[2];        /* by weir_decision */
     weir_outcome known[2][2]; /* by weir_decision, then negative and positive */
+    weir_outcome unheard[2];  /* negatives by a silence that estimates do not believe */
 } weir_tally;
 
 /* Events that are alike to the learner. Keys are equal when their bytes are. */
@@ -84,10 +85,9 @@ static inline bool weir_slice_is_empty(const weir_slice *slice)
 }
 
 /* Counts one outcome if `sign` is 1, and takes it back if `sign` is -1. */
-static inline void weir_tally_count(weir_tally *tally, int decision, bool positive,
-                                    const weir_costs *costs, int sign)
+static inline void weir_outcome_count(weir_outcome *outcome, bool positive, const weir_costs *costs,
+                                      int sign)
 {
-    weir_outcome *outcome = &tally->known[decision][positive];
     outcome->cost_if[WEIR_PASS] += sign * (positive ? costs->fn : costs->tn);
     outcome->cost_if[WEIR_FLAG] += sign * (positive ? costs->tp : costs->fp);
     if ((outcome->count += sign) == 0)
@@ -95,6 +95,9 @@ static inline void weir_tally_count(weir_tally *tally, int decision, bool positi
 }
 
 void weir_tally_add(weir_tally *sum, const weir_tally *more);
+
+/* The same, with the unheard among the known. */
+weir_tally weir_tally_at_face_value(const weir_tally *tally);
 
 static inline void weir_cell_add(weir_cell *restrict sum, const weir_cell *restrict more)
 {

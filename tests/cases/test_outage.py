@@ -1,6 +1,7 @@
 """Estimates across a spell in which labels are lost."""
 
 import os
+import random
 
 import pytest
 
@@ -30,8 +31,6 @@ def test_lost_chargebacks_are_estimated(weir, outage, retune):
     assert estimated["precision"] * total["flagged"] / estimated["recall"] == pytest.approx(
         frauds, rel=0.025
     )
-    hours = min(int(outage[:-1]), 96)
-    assert total["settled"] < 1 - hours / 288
 
 
 def test_chargebacks_that_were_only_held_up_count_once(weir):
@@ -43,3 +42,33 @@ def test_chargebacks_that_were_only_held_up_count_once(weir):
     total = run.stats["total"]
     assert total["estimated"]["cost"] == pytest.approx(total["known"]["cost"], rel=0.01)
     assert total["settled"] > 0.9
+
+
+@pytest.mark.parametrize("feed", ["in batches", "fraud falls", "ends early"])
+def test_no_alarm_changes_what_is_known(weir, feed):
+    rng, count, horizon = random.Random(1), 3000, 700
+    lines, due, negatives = [], [], 0
+    for i in range(count):
+        score, late = rng.random(), i > count // 2
+        share = {"in batches": 1, "fraud falls": 0.1 if late else 1, "ends early": not late}[feed]
+        lines.append({"id": i, "score": score})
+        if rng.random() < score * share / 2:
+            due.append({"id": i, "label": 1})
+        else:
+            negatives += i < count - horizon
+        if feed != "in batches" or i % 300 == 299:
+            lines, due = lines + due, []
+    job = ("--threshold", 0.5, "--horizon", f"{horizon}ev", "--unlabelled", "negative")
+    known = weir(*job, stdin=lines, stats=True).stats["total"]["known"]
+    assert known["fp"] + known["tn"] == negatives
+
+
+def test_the_wait_for_a_batch_is_no_loss(weir):
+    lines = weir(*SAMPLE, "--frauds-only").stdout.splitlines()
+    for start in range(0, len(lines), 4000):
+        batch = slice(start, start + 4000)
+        lines[batch] = sorted(lines[batch], key=lambda line: b'"label"' in line)
+    run = weir(*RUN, "--unlabelled", "negative", "--output", os.devnull, stdin=lines, stats=True)
+    assert "the label feed has" in run.stderr
+    total = run.stats["total"]
+    assert total["estimated"]["cost"] == pytest.approx(total["known"]["cost"], rel=0.05)
