@@ -161,3 +161,16 @@ double weir_policy_threshold(const weir_policy *policy, const weir_settings *set
     }
     return isfinite(from) ? from : NAN;
 }
+
+weir_policy *weir_policy_for_history(const weir_policy *policy, const weir_settings *settings)
+{
+    weir_policy *copy = weir_policy_copy(policy);
+    double threshold = weir_policy_threshold(policy, settings);
+    if (!isnan(threshold)) {
+        json_t *evidence = weir_must(json_pack("{sf}", "threshold", threshold));
+        json_object_update(evidence, copy->evidence);
+        json_decref(copy->evidence);
+        copy->evidence = evidence;
+    }
+    return copy;
+}

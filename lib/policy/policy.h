@@ -58,6 +58,9 @@ const weir_rule *weir_policy_rule(const weir_policy *policy, uint64_t model, uin
 /* The score from which the policy flags, where one number describes it; or else NaN. */
 double weir_policy_threshold(const weir_policy *policy, const weir_settings *settings);
 
+/* A copy with that threshold among its evidence, for readers who lack the settings. */
+weir_policy *weir_policy_for_history(const weir_policy *policy, const weir_settings *settings);
+
 /* Both are exact, so a policy that was stored decides as it did. The caller frees the result. */
 json_t *weir_policy_to_json(const weir_policy *policy);
 weir_policy *weir_policy_from_json(const json_t *json, weir_error *error);

@@ -21,7 +21,6 @@
 #include "store_sqlite/scribe.h"
 #include "store_sqlite/spill.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -53,17 +52,9 @@ typedef struct {
     weir_entry entries[BATCH_ENTRIES];
 } store;
 
-/* Its threshold depends on the costs, which whoever reads the history does not have. */
 static void record_policy(store *self, const weir_policy *policy)
 {
-    weir_policy *copy = weir_policy_copy(policy);
-    double threshold = weir_policy_threshold(policy, &self->settings);
-    if (!isnan(threshold)) {
-        json_t *evidence = weir_must(json_pack("{sf}", "threshold", threshold));
-        json_object_update(evidence, copy->evidence);
-        json_decref(copy->evidence);
-        copy->evidence = evidence;
-    }
+    weir_policy *copy = weir_policy_for_history(policy, &self->settings);
     weir_scribe_put_policy(self->scribe, copy);
     weir_policy_free(copy);
     self->recorded = policy->version;

@@ -17,6 +17,8 @@ def test_a_group_s_policy_is_read_and_steered(weir, kafka, job):
     newest = weir(*run, "-e", stats=True).stats["policy"]["version"]
     listed = policy("list")
     assert listed["policy"]["version"] == listed["versions"][-1]["version"] == newest > 1
+    thresholds = [version["threshold"] for version in listed["versions"]]
+    assert thresholds[0] == 0.25 and all(0 < threshold < 1 for threshold in thresholds)
     assert policy("show", 1)["rules"][0]["curve"]
     assert "no policy" in weir("policy", "pin", 999, *job.member, exit=2).stderr
 

@@ -17,7 +17,8 @@ void weir_tenure_post(weir_tenure *self, const char *key, json_t *head, json_t *
 
 void weir_tenure_post_version(weir_tenure *self)
 {
-    const weir_policy *policy = weir_learner_policy(self->fold.learner, 0);
+    weir_policy *policy = weir_policy_for_history(weir_learner_policy(self->fold.learner, 0),
+                                                  &self->lanes->settings[0]);
     char key[16];
     snprintf(key, sizeof key, "%010" PRIu32, policy->version);
     weir_board_post(self->courier, self->shelf.names, WEIR_HISTORY, key, json_object(),
@@ -26,6 +27,7 @@ void weir_tenure_post_version(weir_tenure *self)
         snprintf(key, sizeof key, "%010" PRIu32, policy->version - VERSIONS_KEPT);
         weir_board_post(self->courier, self->shelf.names, WEIR_HISTORY, key, NULL, NULL);
     }
+    weir_policy_free(policy);
 }
 
 void weir_tenure_post_policies(weir_tenure *self)
