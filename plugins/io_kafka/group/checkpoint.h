@@ -51,7 +51,7 @@ weir_shelf_outcome weir_shelf_put(const weir_shelf *shelf, weir_courier *courier
 
 /*
  * Loads the best checkpoint into a fresh learner and gives its seal, which the caller frees; or
- * NULL if there is none. The ledger begins at `start`; `hint` is the offset of a seal, or -1.
+ * NULL if there is none. The ledger begins at `start`; `hint` is where to seek a seal, or -1.
  */
 weir_shelf_outcome weir_shelf_take(const weir_shelf *shelf, weir_tail *tail, int64_t start,
                                    int64_t hint, weir_learner *learner, json_t **seal,

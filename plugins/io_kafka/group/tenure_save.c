@@ -10,6 +10,12 @@
 #define CHECKPOINT_GAP (10 * WEIR_SECOND)
 #define IDLE_BYTES_PER_SECOND 10000 /* of checkpoints, that a quiet ledger may cost */
 
+/* A successor takes the first seal from this offset on. */
+static void post_hint(weir_tenure *self, json_int_t offset)
+{
+    weir_tenure_post(self, "checkpoint", json_pack("{s:I}", "offset", offset), NULL);
+}
+
 /* Only a checkpoint that has been read back is trusted with the ledger's past. */
 void weir_tenure_take_seal(weir_tenure *self, const weir_letter *seal)
 {
@@ -17,8 +23,7 @@ void weir_tenure_take_seal(weir_tenure *self, const weir_letter *seal)
     if (covers <= self->fold.covered)
         return;
     self->fold.covered = covers;
-    weir_tenure_post(self, "checkpoint",
-                     json_pack("{s:I}", "offset", (json_int_t)self->tail.message->offset), NULL);
+    post_hint(self, self->tail.message->offset);
     weir_error error;
     if (!weir_topic_trim(self->shelf.kafka, self->shelf.names->ledger, covers, &error) &&
         weir_log_due(10 * ++self->untrimmed))
@@ -36,6 +41,8 @@ weir_shelf_outcome weir_tenure_checkpoint(weir_tenure *self)
     if (outcome == WEIR_SHELF_DONE) {
         state->saved_size = json_integer_value(json_object_get(seal, "bytes"));
         state->unsaved = 0;
+        if (self->stop) /* so it will not read this one back */
+            post_hint(self, json_integer_value(json_object_get(seal, "from")));
     }
     json_decref(seal);
     if (outcome != WEIR_SHELF_AGAIN || !weir_courier_tend(self->courier))
