@@ -1,5 +1,6 @@
 #include "learner/report.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -175,6 +176,16 @@ static json_t *segments_json(const weir_survey *survey)
     return segments;
 }
 
+/* Statistics are written with DBL_DIG digits, and a score equal to what is written must flag. */
+static double rounded_up(double threshold)
+{
+    char text[32];
+    snprintf(text, sizeof text, "%.*g", DBL_DIG, threshold);
+    if (strtod(text, NULL) < threshold)
+        snprintf(text, sizeof text, "%.*g", DBL_DIG, threshold + fabs(threshold) * 1e-14);
+    return strtod(text, NULL);
+}
+
 static json_t *policy_json(const weir_learner_lane *lane)
 {
     const char *reason = lane->state.reason;
@@ -184,8 +195,8 @@ static json_t *policy_json(const weir_learner_lane *lane)
         reason = "waiting for the next retune";
     return json_pack("{sIssso?soso*}", "version", (json_int_t)lane->policy->version, "state",
                      weir_lane_status(lane), "reason", json_string(reason), "threshold",
-                     weir_figure(weir_policy_threshold(lane->policy, &lane->settings)), "evidence",
-                     json_deep_copy(lane->policy->evidence));
+                     weir_figure(rounded_up(weir_policy_threshold(lane->policy, &lane->settings))),
+                     "evidence", json_deep_copy(lane->policy->evidence));
 }
 
 void weir_stats_date_labels(json_t *stats, weir_time start)

@@ -320,3 +320,11 @@ def test_events_without_times_do_not_spend_a_budget_on_first_comers(weir):
     live = weir.start(*CUT, "--budget", "100/3650d")
     live.send(scores)
     assert [live.receive()["decision"] for _ in scores].count("flag") < 50
+
+
+@pytest.mark.parametrize("miss", [200, 3, 9, 17, 1e9])
+def test_a_score_equal_to_the_reported_threshold_flags(weir, miss):
+    costs = ("--cost-fp", 5, "--cost-fn", miss)
+    threshold = weir(*costs, stats=True).stats["policy"]["threshold"]
+    assert threshold == pytest.approx(5 / (5 + miss), rel=1e-13)
+    assert weir(*costs, stdin=[{"score": threshold}]).decisions == ["flag"]
