@@ -47,13 +47,15 @@ static bool check_scale(const weir_settings *settings, weir_error *error)
 static bool check_rule(const weir_lane *lane, weir_error *error)
 {
     const weir_settings *settings = &lane->settings;
-    if (!isnan(settings->threshold) || lane->policy->rule_count)
+    if (weir_policy_decides_all(lane->policy, settings))
         return true;
+    if (lane->policy->rule_count && settings->by_model)
+        return REFUSE(error, "nothing would decide the events of a model that the policy file does "
+                             "not know: give a --threshold for them");
     if (settings->score_kind == WEIR_SCORE_RAW)
         return REFUSE(error, "costs cannot decide on raw scores, which are not probabilities: give "
                              "--threshold to start from, or a --policy-file from weir tune");
-    return settings->priced ||
-           REFUSE(error, "say how to decide: give what mistakes cost (--cost-fp 5 --cost-fn 200), "
+    return REFUSE(error, "say how to decide: give what mistakes cost (--cost-fp 5 --cost-fn 200), "
                          "or a score to flag from (--threshold 0.8); see weir --help");
 }
 

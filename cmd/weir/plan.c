@@ -131,6 +131,7 @@ static bool add_lane(weir_plan *plan, const weir_options *options, weir_error *e
     if (!lane->policy ||
         !add_field(fields, "--score-field", options->score_field, &lane->score_slot, error))
         return false;
+    lane->settings.start = weir_start_hash(lane->policy, options->threshold);
     fields->items[lane->score_slot].numeric = true;
     return compile_costs(lane, options, fields, error) &&
            compile_class_weight(lane, options, fields, error) &&

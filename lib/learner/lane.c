@@ -56,11 +56,10 @@ static void start_timelines(weir_learner_lane *lane)
 }
 
 /* What the user says outranks what a saved policy measured elsewhere. */
-static void assume_delays(weir_learner_lane *lane)
+static void assume_delays(weir_learner_lane *lane, const weir_policy *start)
 {
     weir_span horizon = lane->settings.horizon, median = lane->settings.label_delay;
-    const json_t *saved = json_object_get(lane->past[WEIR_PAST_POLICIES]->delays,
-                                          horizon.in_events ? "events" : "seconds");
+    const json_t *saved = json_object_get(start->delays, horizon.in_events ? "events" : "seconds");
     for (int side = 0; side < 2; side++) {
         weir_delay_curve curve = lane->assumed[side] = (weir_delay_curve){0};
         if (median.length && median.in_events == horizon.in_events)
@@ -109,8 +108,9 @@ weir_learner_lane *weir_lane_new(const weir_settings *settings, const weir_polic
     state->feeds[WEIR_PASS] = state->feeds[WEIR_FLAG] = weir_feed_start(horizon);
     state->next_retune = settings->retune.length ? WEIR_DAWN : INT64_MAX;
     state->last_version = policy->version;
+    state->start = settings->start;
     start_timelines(lane);
-    assume_delays(lane);
+    assume_delays(lane, policy);
     if (settings->join)
         lane->join = weir_join_new(horizon, clock, weir_lane_observer(lane), limits);
     return lane;
@@ -175,14 +175,6 @@ void weir_lane_reload(weir_learner_lane *lane, const weir_settings *settings,
     if (!weir_span_same(before.retune, after->retune))
         state->next_retune = after->retune.length ? WEIR_DAWN : INT64_MAX;
     state->labels_at_retune = 0;
-    weir_policy **start = &lane->past[WEIR_PAST_POLICIES];
-    weir_policy_free(*start);
-    *start = weir_policy_copy(policy);
-    /* The new start acts only where nothing has been learned, and no operator has stepped in. */
-    if (!lane->past[0] && !state->frozen) {
-        weir_policy_free(lane->policy);
-        lane->policy = weir_policy_copy(policy);
-        state->last_version = policy->version;
-    }
-    assume_delays(lane);
+    weir_lane_start_over(lane, policy);
+    assume_delays(lane, policy);
 }

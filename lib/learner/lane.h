@@ -83,6 +83,7 @@ typedef struct {
 
     int64_t next_retune;
     uint64_t labels_at_retune;
+    uint64_t start; /* the `start` of the settings, when it was last acted on */
     uint32_t last_version;
     weir_hold hold;
     bool frozen, orphaned;
@@ -110,7 +111,7 @@ typedef struct {
     weir_delay_curve assumed[2];        /* by side, until it is measured; all 0 if there is none */
 
     weir_policy *policy;                       /* in force */
-    weir_policy *past[WEIR_PAST_POLICIES + 1]; /* from the newest; the last is the starting one */
+    weir_policy *past[WEIR_PAST_POLICIES + 1]; /* from the newest; the last is the first of all */
 
     double base;     /* of the event that is being added */
     bool restarting; /* the timelines have moved every event, so the join's moves are not news */
@@ -177,6 +178,9 @@ static inline bool weir_lane_retune_if_due(weir_learner_lane *lane)
     return lane->state.now.at[lane->settings.retune.in_events] >= lane->state.next_retune &&
            weir_lane_retune(lane);
 }
+
+/* If the starting rule has changed and prevails, puts it in force as the next version. */
+void weir_lane_start_over(weir_learner_lane *lane, const weir_policy *start);
 
 /* Takes over a policy, as the newest of those that can be pinned. */
 void weir_lane_remember(weir_learner_lane *lane, weir_policy *policy);

@@ -50,6 +50,14 @@ void weir_learner_reload(weir_learner *learner, const weir_lane_start *lanes, si
             weir_lane_free(old.lanes[i]);
 }
 
+bool weir_learner_needs_reload(const weir_learner *learner)
+{
+    for (size_t i = 0; i < learner->lane_count; i++)
+        if (learner->lanes[i]->state.start != learner->lanes[i]->settings.start)
+            return true;
+    return false;
+}
+
 void weir_learner_free(weir_learner *learner)
 {
     for (size_t i = 0; learner && i < learner->lane_count; i++)

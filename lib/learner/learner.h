@@ -27,6 +27,9 @@ void weir_learner_free(weir_learner *learner);
  */
 void weir_learner_reload(weir_learner *learner, const weir_lane_start *lanes, size_t lane_count);
 
+/* It has loaded what was saved under another starting rule. A reload puts the new one in force. */
+bool weir_learner_needs_reload(const weir_learner *learner);
+
 #define WEIR_LOOK_AHEAD (3 * WEIR_HINT_BURST)
 
 /* A hint that an entry with this id comes some WEIR_LOOK_AHEAD entries later. */

@@ -40,16 +40,53 @@ void weir_lane_log(const weir_learner_lane *lane, weir_log_level level, const ch
         weir_log(level, "%s", message);
 }
 
+static void freeze(weir_learner_lane *lane, const char *verb)
+{
+    lane->state.frozen = true;
+    snprintf(lane->state.reason, sizeof lane->state.reason,
+             "an operator %s policy %" PRIu32 "; `weir policy resume` lets go", verb,
+             lane->policy->version);
+    weir_lane_turn(lane, lane->state.reason);
+    weir_lane_log(lane, WEIR_LOG_INFO, lane->state.reason);
+}
+
+void weir_lane_start_over(weir_learner_lane *lane, const weir_policy *start)
+{
+    weir_lane_state *state = &lane->state;
+    bool changed = state->start != lane->settings.start;
+    state->start = lane->settings.start;
+    if (!changed || !weir_start_prevails(start, &lane->settings) ||
+        (!start->rule_count && !lane->policy->rule_count))
+        return;
+    weir_policy *policy = weir_policy_copy(start);
+    policy->version = ++state->last_version;
+    policy->time = lane->clock->now;
+    char line[128];
+    snprintf(line, sizeof line,
+             "--threshold or --policy-file has changed, so policy %" PRIu32
+             " starts from the options, in place of policy %" PRIu32,
+             policy->version, lane->policy->version);
+    weir_lane_log(lane, WEIR_LOG_INFO, line);
+    weir_lane_enforce(lane, policy);
+    weir_lane_remember(lane, weir_policy_copy(policy));
+    if (state->frozen)
+        freeze(lane, "chose");
+}
+
 static bool pin(weir_learner_lane *lane, uint32_t version)
 {
-    for (size_t i = 0; i < WEIR_COUNT(lane->past); i++)
-        if (lane->past[i] && lane->past[i]->version == version) {
-            weir_lane_enforce(lane, weir_policy_copy(lane->past[i]));
-            return true;
-        }
-    weir_log(WEIR_LOG_WARNING, "cannot pin policy %" PRIu32 ": it is not among those kept",
-             version);
-    return false;
+    const weir_policy *policy = NULL;
+    for (size_t i = 0; !policy && i < WEIR_COUNT(lane->past); i++)
+        if (lane->past[i] && lane->past[i]->version == version)
+            policy = lane->past[i];
+    if (!policy || !weir_policy_decides_all(policy, &lane->settings)) {
+        weir_log(WEIR_LOG_WARNING, "cannot pin policy %" PRIu32 ": %s", version,
+                 policy ? "it needs a --threshold or costs that this run lacks"
+                        : "it is not among those kept");
+        return false;
+    }
+    weir_lane_enforce(lane, weir_policy_copy(policy));
+    return true;
 }
 
 /* To resume is also to say that a feed which looks starved is as it should be. */
@@ -75,12 +112,7 @@ bool weir_lane_command(weir_learner_lane *lane, weir_command command, uint32_t v
     }
     if (command == WEIR_PIN && !pin(lane, version))
         return false;
-    lane->state.frozen = true;
-    snprintf(lane->state.reason, sizeof lane->state.reason,
-             "an operator %s policy %" PRIu32 "; `weir policy resume` lets go",
-             command == WEIR_PIN ? "pinned" : "froze", lane->policy->version);
-    weir_lane_turn(lane, lane->state.reason);
-    weir_lane_log(lane, WEIR_LOG_INFO, lane->state.reason);
+    freeze(lane, command == WEIR_PIN ? "pinned" : "froze");
     return command == WEIR_PIN;
 }
 

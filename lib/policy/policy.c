@@ -107,6 +107,34 @@ const weir_rule *weir_policy_rule(const weir_policy *policy, uint64_t model, uin
     return rule || !segment ? rule : find(policy, model, 0);
 }
 
+bool weir_policy_decides_all(const weir_policy *policy, const weir_settings *settings)
+{
+    if (!isnan(settings->threshold) || (settings->priced && settings->score_kind != WEIR_SCORE_RAW))
+        return true;
+    const weir_rule *rule = settings->by_model ? NULL : find(policy, 0, 0);
+    return rule && (!isnan(rule->cut) || (settings->priced && rule->curve.count));
+}
+
+static uint64_t stir(uint64_t hash, double number)
+{
+    uint64_t bits = UINT64_MAX;
+    if (!isnan(number))
+        memcpy(&bits, &number, sizeof bits);
+    return weir_mix(hash + 1) ^ bits;
+}
+
+uint64_t weir_start_hash(const weir_policy *start, double threshold)
+{
+    uint64_t hash = stir(0, threshold);
+    for (size_t i = 0; i < start->rule_count; i++) {
+        const weir_rule *rule = &start->rules[i];
+        hash = stir(stir(hash, rule->cut) + rule->model, rule->floor) + rule->segment;
+        for (size_t j = 0; j < rule->curve.count; j++)
+            hash = stir(stir(hash, rule->curve.knots[j].base), rule->curve.knots[j].probability);
+    }
+    return hash;
+}
+
 typedef struct {
     const weir_policy *policy;
     const weir_settings *settings;

@@ -4,6 +4,7 @@
 #include "policy/settings.h"
 
 #include <jansson.h>
+#include <math.h>
 
 typedef struct {
     double base;
@@ -54,6 +55,21 @@ void weir_policy_add(weir_policy *policy, weir_rule rule);
 
 /* NULL means the starting rule. */
 const weir_rule *weir_policy_rule(const weir_policy *policy, uint64_t model, uint64_t segment);
+
+/* Whether every event finds a rule that can decide it, in the policy or in the settings. */
+bool weir_policy_decides_all(const weir_policy *policy, const weir_settings *settings);
+
+/* Tells one starting rule from another. It is stored, so it must never change. */
+uint64_t weir_start_hash(const weir_policy *start, double threshold);
+
+/*
+ * A starting rule that has changed is the user's latest word, and replaces the policy in force.
+ * But to drop --threshold and --policy-file from a run that retunes is to leave it to retuning.
+ */
+static inline bool weir_start_prevails(const weir_policy *start, const weir_settings *settings)
+{
+    return start->rule_count || !isnan(settings->threshold) || !settings->retune.length;
+}
 
 /* The score from which the policy flags, where one number describes it; or else NaN. */
 double weir_policy_threshold(const weir_policy *policy, const weir_settings *settings);

@@ -53,6 +53,7 @@ typedef struct {
     bool constant_costs; /* and they are the same for every event: */
     weir_costs costs;
     double threshold; /* --threshold, on the score */
+    uint64_t start;   /* weir_start_hash of that and the policy file */
     weir_allowance budget;
     double explore; /* 0 is off */
     double explore_max_cost;

@@ -339,6 +339,10 @@ static bool open_store(store *self, const weir_store_settings *settings, weir_er
         !(self->scribe = weir_scribe_start(self->database, self->head.commands, error)))
         return false;
     self->keeper.progress = self->resumed = json_incref(self->head.progress);
+    if (self->head.snapshot.end == 0 && self->head.batches.end == 0)
+        self->recorded = -1; /* what an earlier run started from never decided anything */
+    if (weir_learner_needs_reload(self->learner))
+        reload(&self->keeper, settings->lanes, settings->lane_count);
     take_policies(self);
     return tend(&self->keeper, error);
 }

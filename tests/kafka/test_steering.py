@@ -32,3 +32,19 @@ def test_a_group_s_policy_is_read_and_steered(weir, kafka, job):
     live.wait_until(lambda: policy("list")["policy"]["version"] == 0)
     live.terminate()
     live.finish()
+
+
+def test_a_new_threshold_replaces_what_a_group_has_learned(weir, kafka, job):
+    history = History.of(20_000, days=4, delay=60, skew=20)
+    kafka.produce(job.events, history.events)
+    kafka.produce(job.labels, history.labels)
+    run = (*job.joined, *COSTS, "--horizon", "5d", "-e")
+    learned = weir(*run, "--retune", "6h", stats=True).stats["policy"]["version"]
+    for name in "first", "second":
+        kafka.produce(job.events, [{"id": name, "score": 0.01}])
+        stats = weir(*run, "--threshold", 0.001, stats=True).stats
+        assert (stats["policy"]["version"], stats["policy"]["threshold"]) == (learned + 1, 0.001)
+    decided = {record["id"]: record["decision"] for record in kafka.records(job.output)}
+    assert decided["first"] == decided["second"] == "flag"
+    listed = json.loads(weir("policy", "list", *job.member, "--json").stdout)
+    assert listed["versions"][-1]["version"] == learned + 1

@@ -142,10 +142,13 @@ static void note(weir_keeper *keeper, const weir_entry *entry)
 
 /* Between batches */
 
-static bool take_policies(group_keeper *self, weir_error *error)
+/* `fresh` options are newer than the post, and do not wait for the learner to hear of them. */
+static bool take_policies(group_keeper *self, bool fresh, weir_error *error)
 {
     self->board.new_policies = false;
     json_t *posted = weir_notice_read(&self->board.policies);
+    if (fresh)
+        weir_lanes_drop_outdated(self->starts, posted);
     weir_lanes *lanes = self->deputy.lanes;
     bool ok = weir_lanes_take_policies(lanes, posted, error);
     for (size_t lane = 0; lane < lanes->count; lane++)
@@ -166,7 +169,7 @@ static bool follow(group_keeper *self, int timeout_ms, weir_error *error)
 {
     if (!weir_ballot_tend(&self->ballot, error) ||
         !weir_board_follow(&self->board, timeout_ms, error) ||
-        (self->board.new_policies && !take_policies(self, error)))
+        (self->board.new_policies && !take_policies(self, false, error)))
         return false;
     if (self->ballot.elected != (self->tenure != NULL))
         weir_log(WEIR_LOG_INFO, "this instance is %s the learner of the group %s",
@@ -307,7 +310,7 @@ static void reload(weir_keeper *keeper, const weir_lane_start *lanes, size_t lan
     json_decref(shadows);
     keep_starts(self, lanes, lane_count);
     weir_error ignored; /* these policies have been taken once already */
-    take_policies(self, &ignored);
+    take_policies(self, true, &ignored);
     if (self->tenure)
         weir_tenure_reload(self->tenure, lanes, lane_count);
 }
@@ -316,7 +319,8 @@ static bool open_parts(group_keeper *self, weir_error *error)
 {
     weir_board *board = &self->board;
     if (!weir_board_open(board, self->kafka, error) ||
-        !weir_board_found(board, self->settings.meaning, error) || !take_policies(self, error))
+        !weir_board_found(board, self->settings.meaning, error) ||
+        !take_policies(self, true, error))
         return false;
     self->shelf =
         (weir_shelf){.kafka = self->kafka, .names = &board->names, .ledger_id = board->ledger_id};

@@ -53,6 +53,32 @@ void weir_lanes_translate(const weir_lanes *lanes, const json_t *shadows, weir_e
     entries->count = kept;
 }
 
+static json_int_t start_of(const weir_lanes *lanes, size_t lane)
+{
+    return (json_int_t)(lanes->settings[lane].start >> 1);
+}
+
+json_t *weir_lanes_policies(const weir_lanes *lanes, const weir_learner *learner)
+{
+    json_t *policies = weir_must(json_object());
+    for (size_t i = 0; i < lanes->count; i++) {
+        json_t *policy = weir_policy_to_json(weir_learner_policy(learner, i));
+        json_object_set_new(policy, "start", json_integer(start_of(lanes, i)));
+        json_object_set_new(policies, weir_lanes_name(lanes, i), policy);
+    }
+    return policies;
+}
+
+void weir_lanes_drop_outdated(const weir_lanes *lanes, json_t *posted)
+{
+    for (size_t i = 0; i < lanes->count; i++) {
+        const json_t *policy = json_object_get(posted, weir_lanes_name(lanes, i));
+        if (json_integer_value(json_object_get(policy, "start")) != start_of(lanes, i) &&
+            weir_start_prevails(lanes->policies[i], &lanes->settings[i]))
+            json_object_del(posted, weir_lanes_name(lanes, i));
+    }
+}
+
 bool weir_lanes_take_policies(weir_lanes *lanes, const json_t *posted, weir_error *error)
 {
     for (size_t i = 0; i < lanes->count; i++) {

@@ -26,5 +26,11 @@ json_t *weir_lanes_shadows(const weir_lanes *lanes);
 /* Renumbers entries that were made under these `shadows`, and drops those of unknown ones. */
 void weir_lanes_translate(const weir_lanes *lanes, const json_t *shadows, weir_entries *entries);
 
-/* Replaces each policy that `posted`, an object by name, has. */
+/* The policies in force, as they are posted: an object by name, which the caller frees. */
+json_t *weir_lanes_policies(const weir_lanes *lanes, const weir_learner *learner);
+
+/* Removes each policy that a new starting rule replaces, once a learner has these lanes. */
+void weir_lanes_drop_outdated(const weir_lanes *lanes, json_t *posted);
+
+/* Replaces each policy that `posted` has. */
 bool weir_lanes_take_policies(weir_lanes *lanes, const json_t *posted, weir_error *error);

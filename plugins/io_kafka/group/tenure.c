@@ -21,12 +21,20 @@ static weir_shelf_outcome courier_outcome(weir_tenure *self, bool fine)
 /* A checkpoint must follow, or a successor would fold the past under the new settings. */
 static bool take_reload(weir_tenure *self)
 {
-    weir_lanes *lanes = is_current(self) ? atomic_exchange(&self->reloaded, NULL) : NULL;
-    if (!lanes)
+    fold *state = &self->fold;
+    if (!is_current(self))
         return false;
-    weir_learner_reload(self->fold.learner, lanes->starts, lanes->count);
-    weir_lanes_free(self->lanes);
-    self->lanes = lanes;
+    weir_lanes *lanes = atomic_exchange(&self->reloaded, NULL);
+    if (lanes) {
+        weir_lanes_free(self->lanes);
+        self->lanes = lanes;
+    } else if (!weir_learner_needs_reload(state->learner)) {
+        return false;
+    }
+    weir_learner_reload(state->learner, self->lanes->starts, self->lanes->count);
+    if (state->version != weir_learner_policy(state->learner, 0)->version)
+        weir_tenure_post_version(self);
+    state->version = weir_learner_policy(state->learner, 0)->version;
     self->repost = true;
     return true;
 }
@@ -65,8 +73,9 @@ static weir_shelf_outcome serve(weir_tenure *self)
     if (outcome != WEIR_SHELF_DONE || !self->farewell)
         return outcome;
     if (state->unsaved && state->unsaved + state->saved_size < QUICK_BYTES)
-        return weir_tenure_checkpoint(self);
-    return courier_outcome(self, weir_courier_flush(self->courier));
+        outcome = weir_tenure_checkpoint(self);
+    return outcome == WEIR_SHELF_DONE ? courier_outcome(self, weir_courier_flush(self->courier))
+                                      : outcome;
 }
 
 static void *run(void *context)

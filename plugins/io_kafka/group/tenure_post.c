@@ -34,10 +34,7 @@ void weir_tenure_post_policies(weir_tenure *self)
 {
     if (!self->fold.new_policies || !is_current(self))
         return;
-    json_t *policies = weir_must(json_object());
-    for (size_t lane = 0; lane < self->lanes->count; lane++)
-        json_object_set_new(policies, weir_lanes_name(self->lanes, lane),
-                            weir_policy_to_json(weir_learner_policy(self->fold.learner, lane)));
+    json_t *policies = weir_lanes_policies(self->lanes, self->fold.learner);
     weir_courier_flush(self->courier); /* a successor does not post the history up to here */
     weir_tenure_post(self, "policies", json_pack("{s:I}", "offset", (json_int_t)self->fold.folded),
                      policies);
