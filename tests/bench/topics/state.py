@@ -1,6 +1,9 @@
 """The state folder, and events that spill to disk."""
 
 import shutil
+import signal
+import subprocess
+import time
 from pathlib import Path
 
 from bench import inputs
@@ -34,6 +37,25 @@ def assert_pending(count: int) -> None:
         raise Failure(f"{last_stats()['pending']} are pending, not {count}")
 
 
+def snapshot_pause(bench: Bench) -> float:
+    """The longest wait for a decision just after a reload, which takes a snapshot."""
+    command = [bench.weir, *inputs.COSTS, "--horizon", "30d", "--state", str(STATE), "--quiet"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as weir:
+
+        def ask() -> float:
+            assert weir.stdin and weir.stdout
+            start = time.perf_counter()
+            weir.stdin.write(b'{"id":"probe","ts":1767225600,"score":0.9,"amount":50}\n')
+            weir.stdin.flush()
+            if not weir.stdout.readline():
+                raise Failure("weir ended without an answer")
+            return time.perf_counter() - start
+
+        ask()
+        weir.send_signal(signal.SIGHUP)
+        return max(ask() for _ in range(50_000))
+
+
 @benchmark
 def durable(bench: Bench) -> None:
     """the join with and without --state; then a restart, from its start to one decision and exit"""
@@ -54,6 +76,7 @@ def durable(bench: Bench) -> None:
     (restart,) = bench.best(Entrant("restart", joining(bench, one, "--state", STATE)))
     assert_pending(count + 1)
     row("restart", f"{restart.wall:.3f}", f"{restart.cpu:.3f}")
+    row("pause for a snapshot", f"{snapshot_pause(bench):.3f}")
     row("disk bytes for each event", f"{disk / count:.1f}")
     forget()
 
