@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition  # type: ignore
-from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore
+from confluent_kafka import Consumer, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
 
 SCRIPT = Path(__file__).with_name("broker")
 PATIENCE = 90  # seconds; it only ends a test that hangs

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-import msgpack  # type: ignore[import]
+import msgpack
 
 from bench import inputs, peers
 from bench.harness import Bench, Entrant, Word, benchmark
