@@ -136,6 +136,17 @@ static bool exists(weir_kafka *kafka, const char *topic, int32_t *partitions, we
     return true;
 }
 
+static bool read_if_made(weir_board *board, weir_error *error)
+{
+    int32_t partitions;
+    if (!exists(board->kafka, board->names.board, &partitions, error))
+        return false;
+    if (partitions == 1)
+        return weir_fail(error, WEIR_IO_FAILED, "the topic %s needs two partitions",
+                         board->names.board);
+    return partitions == 0 || catch_up(board, error);
+}
+
 bool weir_board_open(weir_board *board, weir_kafka *kafka, weir_error *error)
 {
     *board = (weir_board){.kafka = kafka,
@@ -147,13 +158,7 @@ bool weir_board_open(weir_board *board, weir_kafka *kafka, weir_error *error)
     if (!kafka->group)
         return weir_fail(error, WEIR_BAD_USAGE, "name the group with -G");
     name_topics(&board->names, kafka->group);
-    int32_t partitions;
-    if (!exists(kafka, board->names.board, &partitions, error))
-        return false;
-    if (partitions == 1)
-        return weir_fail(error, WEIR_IO_FAILED, "the topic %s needs two partitions",
-                         board->names.board);
-    return partitions == 0 || catch_up(board, error);
+    return read_if_made(board, error);
 }
 
 void weir_board_close(weir_board *board)
@@ -214,8 +219,11 @@ bool weir_board_check(weir_board *board, const json_t *meaning, weir_error *erro
         return false;
     bool apart = end < board->stats.offset;
     /* The meaning is posted before the first entry, though perhaps since the board was read. */
-    if (end > 0 && !board->meaning)
-        apart = !catch_up(board, error) || !board->meaning;
+    if (end > 0 && !board->meaning) {
+        if (!read_if_made(board, error))
+            return false;
+        apart = !board->meaning;
+    }
     if (apart)
         return weir_fail(error, WEIR_IO_FAILED,
                          "the topics %s and %s do not belong together, as if one was deleted; "
