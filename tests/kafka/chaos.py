@@ -70,6 +70,13 @@ class Group:
         log = self.logs[instance].read_text()
         return log.count("now the learner") > log.count("no longer the learner")
 
+    def has_started(self, instance: subprocess.Popen[bytes]) -> bool:
+        """weir catches SIGTERM once all is open. Until then, a silent broker ends it."""
+        assert instance.poll() is None, self.logs[instance].read_text()
+        status = Path(f"/proc/{instance.pid}/status").read_text()
+        caught = int(status.split("SigCgt:")[1].split()[0], 16)
+        return bool(caught & (1 << (signal.SIGTERM - 1)))
+
     def end(self, instance: subprocess.Popen[bytes], how: signal.Signals | None) -> None:
         self.live.remove(instance)
         if how:
@@ -80,6 +87,8 @@ class Group:
 
 
 def disturb(kafka: Cluster, group: Group, feeder: Feeder, act: str, draw: random.Random) -> None:
+    if act != "kill":
+        wait_until(lambda: all(map(group.has_started, group.live)))
     learners = [instance for instance in group.live if group.is_learner(instance)]
     victim = draw.choice(learners if learners and draw.random() < 0.5 else group.live)
     group.done[f"{act}{' (the learner)' * (victim in learners and act != 'restart')}"] += 1
@@ -128,6 +137,7 @@ def run(
             group.done["blows after the input ended"] += not feeder.is_alive()
             disturb(kafka, group, feeder, act, draw)
         feeder.join()
+        wait_until(lambda: all(map(group.has_started, group.live)))
         group.start("-e", "--stats", str(folder / "stats.json"))
         group.end(group.live[-1], None)
         while group.live:
